@@ -1,0 +1,307 @@
+//! The fewest cache bytes that reach the fewest reads within a budget.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use super::slots::collision_free_slots;
+use crate::causes::cost;
+use crate::simulate::{Ideal, simulate};
+use crate::text::{bytes, counted};
+use crate::walk::Walker;
+use crate::{
+    CacheSettings, CauseKind, Config, Counts, Dataset, Evidence, Explanation, Workload,
+    estimate_visits,
+};
+
+/// About how many passes over the workload a search takes when passes are dear.
+pub const SEARCH_PASSES: u64 = 40;
+/// The chunk visits spent on each curve when passes are cheap.
+const EFFORT: u64 = 10_000_000;
+const FEWEST_TRIALS: u64 = 12;
+/// A cache is worth resizing if it is this many times larger than it need be...
+const OVERSIZED: u64 = 2;
+/// ...and worth turning off if it makes reading this many times dearer.
+const OFF_GAIN: f64 = 2.0;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Action {
+    /// No setting within the budget does better than the current one.
+    None,
+    SetCache,
+    TurnCacheOff,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Recommended {
+    pub summary: String,
+    pub action: Action,
+    #[serde(flatten)]
+    pub cache: CacheSettings,
+    pub keep_open: bool,
+    /// The cache's bytes and its slot table.
+    pub memory_bytes: u64,
+    pub raw_reads: u64,
+    pub raw_bytes: Option<u64>,
+    pub evidence: Evidence,
+}
+
+/// The reads that a cache of this size makes when no chunks collide.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct CurvePoint {
+    pub rdcc_nbytes: u64,
+    pub raw_reads: u64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct CacheAdvice {
+    pub recommended: Recommended,
+    /// The best that settings alone can do, when the recommendation also keeps the dataset open.
+    pub settings_alone: Option<Recommended>,
+    pub curve: Vec<CurvePoint>,
+    /// Every cache size that could matter was simulated.
+    pub exhaustive: bool,
+}
+
+/// Advises on the cache of a chunked dataset. `current` explains the workload under `config`.
+pub fn advise_cache(
+    dataset: &Dataset,
+    workload: &dyn Workload,
+    config: &Config,
+    current: &Explanation,
+    budget: u64,
+) -> Result<CacheAdvice> {
+    let visits = estimate_visits(&dataset.geometry, workload)?;
+    let mut search = Search {
+        walker: Walker::new(dataset, workload),
+        config,
+        current,
+        budget,
+        trials: (EFFORT / visits.max(1)).max(FEWEST_TRIALS),
+        stays_open: false,
+    };
+    let as_written = search.advise()?;
+    if current.causes.iter().any(|cause| cause.cause == CauseKind::Reopen) {
+        search.stays_open = true;
+        let kept_open = search.advise()?;
+        if kept_open.recommended.raw_reads < as_written.recommended.raw_reads {
+            return Ok(CacheAdvice { settings_alone: Some(as_written.recommended), ..kept_open });
+        }
+    }
+    Ok(as_written)
+}
+
+/// Counts by the number of chunks that the cache has room for.
+struct Curve {
+    w0: f64,
+    points: BTreeMap<u64, Counts>,
+    exhaustive: bool,
+}
+
+impl Curve {
+    /// The fewest reads, and the least room that reaches them.
+    fn best(&self) -> (u64, u64) {
+        self.points
+            .iter()
+            .map(|(room, counts)| (counts.raw_reads, *room))
+            .min()
+            .unwrap_or((u64::MAX, 0))
+    }
+}
+
+struct Search<'a> {
+    walker: Walker<'a>,
+    config: &'a Config,
+    current: &'a Explanation,
+    budget: u64,
+    trials: u64,
+    stays_open: bool,
+}
+
+impl Search<'_> {
+    fn advise(&mut self) -> Result<CacheAdvice> {
+        let chunk_bytes = self.walker.dataset().geometry.chunk_bytes();
+        let curve = self.best_curve()?;
+        let (_, mut room) = curve.best();
+        if curve.points.get(&0).is_some_and(|off| cost(off) * OFF_GAIN < cost(&curve.points[&room]))
+        {
+            room = 0;
+        }
+        let mut cache = CacheSettings { nslots: 1, nbytes: room * chunk_bytes, w0: curve.w0 };
+        if room > 0 {
+            cache.nslots = collision_free_slots(
+                &mut self.walker,
+                &Config { cache, ..*self.config },
+                self.stays_open,
+            )?;
+        }
+        let ideal = Ideal { stays_open: self.stays_open, never_collides: false };
+        let mut counts =
+            simulate(&mut self.walker, &Config { cache, ..*self.config }, ideal)?.counts;
+
+        let (now, settings) = (self.current.prediction.counts, self.config.cache);
+        let gains_by_off = room == 0 && cost(&counts) * OFF_GAIN < cost(&now);
+        let action = match () {
+            _ if gains_by_off || (room == 0 && counts.raw_reads < now.raw_reads) => {
+                Action::TurnCacheOff
+            }
+            _ if counts.raw_reads < now.raw_reads => Action::SetCache,
+            _ => Action::None,
+        };
+        // A collision can be lucky. Never advise more reads than the user makes already.
+        if action == Action::None
+            && counts.raw_reads > now.raw_reads
+            && settings.nbytes <= self.budget
+            && settings.w0 < 1.0
+        {
+            (cache, counts) = (settings, now);
+        }
+        let recommended = Recommended {
+            summary: self.summary(action, &cache, &counts),
+            action,
+            cache,
+            keep_open: self.stays_open,
+            memory_bytes: cache.memory_bytes(),
+            raw_reads: counts.raw_reads,
+            raw_bytes: self.walker.dataset().knows_sizes().then_some(counts.raw_bytes),
+            evidence: Evidence::Predicted,
+        };
+        let point = |(room, counts): (&u64, &Counts)| CurvePoint {
+            rdcc_nbytes: room * chunk_bytes,
+            raw_reads: counts.raw_reads,
+        };
+        let points = corners(curve.points.iter().map(point).collect());
+        Ok(CacheAdvice {
+            recommended,
+            settings_alone: None,
+            curve: points,
+            exhaustive: curve.exhaustive,
+        })
+    }
+
+    fn summary(&self, action: Action, cache: &CacheSettings, counts: &Counts) -> String {
+        let now = &self.current.prediction.counts;
+        let change = format!(
+            "{} in place of {}",
+            counted(counts.raw_reads, "raw read"),
+            crate::text::count(now.raw_reads)
+        );
+        let set =
+            format!("the cache to {} with {}", bytes(cache.nbytes), counted(cache.nslots, "slot"));
+        match action {
+            Action::SetCache if self.stays_open => {
+                format!("Keep the dataset open, and set {set}: {change}.")
+            }
+            Action::SetCache => format!("Set {set}: {change}."),
+            Action::TurnCacheOff => {
+                format!(
+                    "Turn the cache off: {} fetched in place of {}.",
+                    bytes(counts.raw_bytes),
+                    bytes(now.raw_bytes)
+                )
+            }
+            Action::None
+                if self.current.causes.iter().any(|cause| cause.cause.is_about_the_cache()) =>
+            {
+                format!("No cache setting within {} can help.", bytes(self.budget))
+            }
+            Action::None => "The cache is not the problem: no setting needs to change.".into(),
+        }
+    }
+
+    /// The curve at the current w0, unless another w0 is clearly better.
+    fn best_curve(&mut self) -> Result<Curve> {
+        let current = self.config.cache.w0;
+        let mut best = self.curve(if current < 1.0 { current } else { 0.75 })?;
+        let first = best.w0;
+        for w0 in [0.75, 0.0].into_iter().filter(|w0| *w0 != first) {
+            let (reads, room) = best.best();
+            if reads <= self.floor() && room <= 1 {
+                break;
+            }
+            let other = self.curve(w0)?;
+            let (other_reads, other_room) = other.best();
+            if other_reads < reads
+                || (other_reads == reads && other_room * OVERSIZED <= room && room > 0)
+            {
+                best = other;
+            }
+        }
+        Ok(best)
+    }
+
+    fn floor(&self) -> u64 {
+        self.current.fewest_reads.unwrap_or(0)
+    }
+
+    fn curve(&mut self, w0: f64) -> Result<Curve> {
+        let mut curve = Curve { w0, points: BTreeMap::new(), exhaustive: true };
+        self.try_room(&mut curve, 0)?;
+        let chunk_bytes = self.walker.dataset().geometry.chunk_bytes();
+        let most = (self.budget / chunk_bytes).min(self.walker.chunks().len() as u64);
+        // No cache can do better than one that holds every chunk.
+        let reachable = self.simulate_room(self.walker.chunks().len() as u64, w0)?.raw_reads;
+
+        let growth =
+            if most <= self.trials { 1.0 } else { (most as f64).powf(2.0 / self.trials as f64) };
+        let mut room = 0;
+        while room < most && (room == 0 || curve.best().0 > reachable) {
+            let next = ((room as f64 * growth) as u64).clamp(room + 1, most);
+            curve.exhaustive &= next == room + 1;
+            room = next;
+            self.try_room(&mut curve, room)?;
+        }
+        // Close in on the cliff below the best size. This only chooses what to simulate next.
+        loop {
+            let (_, best) = curve.best();
+            match curve.points.range(..best).next_back() {
+                Some((below, _)) if best - below > 1 => {
+                    let middle = below.midpoint(best);
+                    self.try_room(&mut curve, middle)?;
+                }
+                _ => return Ok(curve),
+            }
+        }
+    }
+
+    fn try_room(&mut self, curve: &mut Curve, room: u64) -> Result<()> {
+        let prediction = self.simulate(room, curve.w0)?;
+        // With no cache, some selections are outside what the model was checked on.
+        if prediction.unchecked.is_none()
+            || self.budget < self.walker.dataset().geometry.chunk_bytes()
+        {
+            curve.points.insert(room, prediction.counts);
+        }
+        Ok(())
+    }
+
+    fn simulate_room(&mut self, room: u64, w0: f64) -> Result<Counts> {
+        Ok(self.simulate(room, w0)?.counts)
+    }
+
+    fn simulate(&mut self, room: u64, w0: f64) -> Result<crate::Prediction> {
+        let nbytes = room.saturating_mul(self.walker.dataset().geometry.chunk_bytes());
+        let config = Config { cache: CacheSettings { nslots: 1, nbytes, w0 }, ..*self.config };
+        simulate(
+            &mut self.walker,
+            &config,
+            Ideal { stays_open: self.stays_open, never_collides: true },
+        )
+    }
+}
+
+/// The curve without the points in the middle of its flat stretches.
+fn corners(points: Vec<CurvePoint>) -> Vec<CurvePoint> {
+    let differs = |a: usize, b: Option<usize>| {
+        b.and_then(|b| points.get(b)).is_none_or(|b| b.raw_reads != points[a].raw_reads)
+    };
+    (0..points.len())
+        .filter(|at| differs(*at, at.checked_sub(1)) || differs(*at, Some(at + 1)))
+        .map(|at| points[at])
+        .collect()
+}

@@ -1,0 +1,238 @@
+//! Why a read is slow. Each cause is judged with the other obstacles taken away.
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use crate::cache::{Slots, grown};
+use crate::simulate::{Ideal, Simulator};
+use crate::text::{bytes, coordinate, count, counted, rounded};
+use crate::walk::{Listener, Visit, Walker};
+use crate::{Config, Counts, Flow, Layout, Step};
+
+/// `overfetch` holds from this many bytes handled for each byte selected.
+const OVERFETCH_RATIO: u64 = 10;
+/// `tiny-chunks` holds below this chunk size...
+const TINY_CHUNK_BYTES: u64 = 4096;
+/// ...and from this many chunks.
+const TINY_CHUNK_COUNT: u64 = 1000;
+/// What one request costs, in bytes that could have been handled in the same time.
+pub(crate) const REQUEST_BYTES: u64 = 32 << 10;
+
+/// Requests and bytes on one scale.
+pub(crate) fn cost(counts: &Counts) -> f64 {
+    counts.raw_reads as f64 * REQUEST_BYTES as f64 + counts.handled_bytes() as f64
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum CauseKind {
+    Reopen,
+    OversizeChunk,
+    Capacity,
+    Collision,
+    Overfetch,
+    TinyChunks,
+}
+
+impl CauseKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Reopen => "reopen",
+            Self::OversizeChunk => "oversize-chunk",
+            Self::Capacity => "capacity",
+            Self::Collision => "collision",
+            Self::Overfetch => "overfetch",
+            Self::TinyChunks => "tiny-chunks",
+        }
+    }
+
+    /// The other causes lie in the chunk shape.
+    pub fn is_about_the_cache(self) -> bool {
+        !matches!(self, Self::Overfetch | Self::TinyChunks)
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Cause {
+    pub cause: CauseKind,
+    /// The reads predicted if this were the only obstacle.
+    pub reads_alone: u64,
+    pub detail: String,
+}
+
+/// Follows a workload under each obstacle alone, in the same pass as the real simulation.
+pub(crate) struct Witness<'a> {
+    /// Rises at each reopening and each new process.
+    epoch: u64,
+    process_epoch: u64,
+    inherited: bool,
+    /// The epoch of each chunk's last visit.
+    last_seen: Vec<u64>,
+    /// The reads that no cache could save: each stored chunk once in each process.
+    pub(crate) fewest_reads: u64,
+    reread_after_reopen: u64,
+    slots: Option<Slots>,
+    reread_after_collision: u64,
+    first_collision: Option<(u32, u32)>,
+    /// The cache's bytes with nothing else in the way.
+    bytes_alone: Simulator<'a, 'a>,
+}
+
+impl<'a> Witness<'a> {
+    pub(crate) fn new(walker: &Walker<'a>, config: &Config) -> Self {
+        Self {
+            epoch: 1,
+            process_epoch: 1,
+            inherited: false,
+            last_seen: Vec::new(),
+            fewest_reads: 0,
+            reread_after_reopen: 0,
+            slots: (config.cache.nslots > 0).then(|| Slots::new(config.cache.nslots)),
+            reread_after_collision: 0,
+            first_collision: None,
+            bytes_alone: Simulator::new(
+                walker,
+                config,
+                Ideal { stays_open: true, never_collides: true },
+            ),
+        }
+    }
+
+    pub(crate) fn causes(
+        self,
+        walker: &Walker<'_>,
+        config: &Config,
+        actual: &Counts,
+    ) -> Vec<Cause> {
+        let dataset = walker.dataset();
+        let (fewest, chunk_bytes) = (self.fewest_reads, dataset.geometry.chunk_bytes());
+        let chunked = dataset.layout == Layout::Chunked;
+        let mut causes = Vec::new();
+        if chunked && actual.raw_reads > fewest {
+            causes = self.cache_causes(walker, config, actual);
+        }
+
+        let least_bytes = fewest.saturating_mul(chunk_bytes).min(actual.handled_bytes());
+        let least_bytes = if chunked { least_bytes } else { actual.raw_bytes };
+        if actual.selected_bytes > 0 && least_bytes / OVERFETCH_RATIO >= actual.selected_bytes {
+            let how =
+                if chunked { "Even the fewest reads handle" } else { "The sieve buffer fetches" };
+            let detail = format!(
+                "{how} {} for the {} selected, {} times as much.",
+                bytes(least_bytes),
+                bytes(actual.selected_bytes),
+                rounded(least_bytes as f64 / actual.selected_bytes as f64)
+            );
+            let reads_alone = if chunked { fewest } else { actual.raw_reads };
+            causes.push(Cause { cause: CauseKind::Overfetch, reads_alone, detail });
+        }
+        if chunked && chunk_bytes < TINY_CHUNK_BYTES && fewest >= TINY_CHUNK_COUNT {
+            let detail = format!(
+                "A chunk holds only {}, so {} of data takes {} at best.",
+                bytes(chunk_bytes),
+                bytes(fewest * chunk_bytes),
+                counted(fewest, "request")
+            );
+            causes.push(Cause { cause: CauseKind::TinyChunks, reads_alone: fewest, detail });
+        }
+        causes
+    }
+
+    fn cache_causes(self, walker: &Walker<'_>, config: &Config, actual: &Counts) -> Vec<Cause> {
+        let geometry = &walker.dataset().geometry;
+        let (fewest, chunk_bytes, settings) =
+            (self.fewest_reads, geometry.chunk_bytes(), config.cache);
+        let mut causes = Vec::new();
+        let mut name =
+            |cause, reads_alone, detail| causes.push(Cause { cause, reads_alone, detail });
+
+        if self.reread_after_reopen > 0 {
+            let detail = format!(
+                "Closing the dataset empties its cache, and a chunk lost that way is needed again {}.",
+                counted(self.reread_after_reopen, "time")
+            );
+            name(CauseKind::Reopen, fewest + self.reread_after_reopen, detail);
+        }
+        let alone = self.bytes_alone.finish().counts;
+        let capacity = settings.capacity(chunk_bytes);
+        // Reading a few runs of a large unfiltered chunk can beat fetching it whole.
+        let cost_if_cached = fewest as f64 * (REQUEST_BYTES + chunk_bytes) as f64;
+        let unexplained = self.reread_after_reopen + self.reread_after_collision == 0;
+        if capacity == 0 && alone.raw_reads > fewest && cost(&alone) > cost_if_cached {
+            let size = if settings.nslots == 0 || settings.nbytes == 0 {
+                "The cache is off".to_owned()
+            } else {
+                format!(
+                    "A chunk takes {} bytes and the cache holds {}",
+                    count(chunk_bytes),
+                    count(settings.nbytes)
+                )
+            };
+            let effect = if walker.dataset().filtered {
+                "each read fetches and decodes its chunks again"
+            } else {
+                "chunks are read from the file in pieces"
+            };
+            name(CauseKind::OversizeChunk, alone.raw_reads, format!("{size}, so {effect}."));
+        } else if capacity > 0 && (alone.raw_reads > fewest || unexplained) {
+            let detail = format!(
+                "The cache has room for {} of {}, and drops chunks that are needed again.",
+                counted(capacity, "chunk"),
+                bytes(chunk_bytes)
+            );
+            name(
+                CauseKind::Capacity,
+                if unexplained { actual.raw_reads } else { alone.raw_reads },
+                detail,
+            );
+        }
+        if let Some((first, second)) = self.first_collision {
+            let [first, second] = [first, second].map(|id| walker.chunks()[id as usize]);
+            let detail = format!(
+                "The chunks at {} and {} share slot {} of {}, so one evicts the other even when bytes are free.",
+                coordinate(&geometry.origin_of(first.index)),
+                coordinate(&geometry.origin_of(second.index)),
+                count(first.key % settings.nslots),
+                count(settings.nslots)
+            );
+            name(CauseKind::Collision, fewest + self.reread_after_collision, detail);
+        }
+        causes
+    }
+}
+
+impl Listener for Witness<'_> {
+    #[inline]
+    fn step(&mut self, step: Step<'_>) -> Flow {
+        self.inherited = matches!(step, Step::Inherited(_));
+        match step {
+            Step::Reopen(_) => self.epoch += 1,
+            Step::NewProcess => {
+                self.epoch += 1;
+                self.process_epoch = self.epoch;
+            }
+            Step::Read(_) | Step::Inherited(_) => {}
+        }
+        self.bytes_alone.step(step)
+    }
+
+    #[inline]
+    fn visit(&mut self, visit: &Visit<'_>) -> Result<()> {
+        let chunk = visit.chunk;
+        let seen = std::mem::replace(grown(&mut self.last_seen, chunk.id, 0), self.epoch);
+        if chunk.stored.is_some() {
+            let holder = self.slots.as_mut().and_then(|slots| slots.take(chunk));
+            if seen < self.process_epoch {
+                self.fewest_reads += u64::from(!self.inherited);
+            } else if !self.inherited {
+                self.reread_after_reopen += u64::from(seen < self.epoch);
+                if let Some(other) = holder.filter(|holder| *holder != chunk.id) {
+                    self.reread_after_collision += 1;
+                    self.first_collision.get_or_insert((chunk.id, other));
+                }
+            }
+        }
+        self.bytes_alone.visit(visit)
+    }
+}

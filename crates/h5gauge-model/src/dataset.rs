@@ -1,0 +1,82 @@
+//! What the model needs to know of a dataset.
+
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use crate::Geometry;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Layout {
+    Compact,
+    Contiguous,
+    Chunked,
+    Virtual,
+}
+
+impl Layout {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Compact => "compact",
+            Self::Contiguous => "contiguous",
+            Self::Chunked => "chunked",
+            Self::Virtual => "virtual",
+        }
+    }
+}
+
+/// Which chunks are in the file.
+#[derive(Clone, Debug)]
+pub enum Stored {
+    /// All of them. Their compressed sizes are unknown.
+    Everywhere,
+    /// These: stored bytes by chunk index.
+    Known(FxHashMap<u64, u64>),
+}
+
+#[derive(Clone, Debug)]
+pub struct Dataset {
+    pub geometry: Geometry,
+    pub layout: Layout,
+    pub filtered: bool,
+    /// Partial edge chunks skip the filters.
+    pub unfiltered_edges: bool,
+    /// A chunk that was never written reads as the fill value.
+    pub fills_missing: bool,
+    pub stored: Stored,
+    /// Why the model cannot vouch for its counts on this dataset.
+    pub unchecked: Option<String>,
+}
+
+impl Dataset {
+    /// A chunked dataset that exists only as a description, with every chunk written.
+    pub fn imagined(geometry: Geometry, filtered: bool) -> Self {
+        Self {
+            geometry,
+            layout: Layout::Chunked,
+            filtered,
+            unfiltered_edges: false,
+            fills_missing: true,
+            stored: Stored::Everywhere,
+            unchecked: None,
+        }
+    }
+
+    pub(crate) fn knows_sizes(&self) -> bool {
+        !self.filtered || matches!(self.stored, Stored::Known(_))
+    }
+
+    pub(crate) fn stored_bytes(&self, index: u64) -> Option<u64> {
+        match &self.stored {
+            Stored::Everywhere => Some(self.geometry.chunk_bytes()),
+            Stored::Known(sizes) => sizes.get(&index).copied(),
+        }
+    }
+
+    /// Whether reading this chunk runs the filters.
+    pub fn decodes(&self, index: u64) -> bool {
+        let geometry = &self.geometry;
+        let is_edge = || geometry.bytes_inside(&geometry.origin_of(index)) < geometry.chunk_bytes();
+        self.filtered && !(self.unfiltered_edges && is_edge())
+    }
+}

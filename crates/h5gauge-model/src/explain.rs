@@ -1,0 +1,217 @@
+//! One pass over a workload that gives its counts, its causes and its pictures.
+
+use anyhow::Result;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::causes::Witness;
+use crate::pictures::Camera;
+use crate::simulate::{Ideal, Simulator};
+use crate::text::{count, counted, rounded};
+use crate::walk::{Listener, Visit, Walker};
+use crate::{
+    CacheSettings, Cause, Config, Counts, Dataset, Flow, Layout, Pictures, Prediction, Step,
+    Workload,
+};
+
+/// How a figure was obtained.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Evidence {
+    /// By running the real library.
+    Measured,
+    /// By the model.
+    Predicted,
+    /// By arithmetic.
+    Inferred,
+}
+
+impl Evidence {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Measured => "measured",
+            Self::Predicted => "predicted",
+            Self::Inferred => "inferred",
+        }
+    }
+}
+
+/// What a workload costs and why. A count is `None` where there is no trustworthy number.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Explanation {
+    pub verdict: String,
+    pub evidence: Evidence,
+    pub cache: CacheSettings,
+    pub selections: u64,
+    pub selected_bytes: u64,
+    pub raw_reads: Option<u64>,
+    pub raw_chunk_reads: Option<u64>,
+    pub raw_bytes: Option<u64>,
+    /// Inferred from the chunk reads.
+    pub decoded_bytes: Option<u64>,
+    /// The stored chunks that the selections touch.
+    pub distinct_chunks: u64,
+    /// Each of those once in each process. `None` without chunks.
+    pub fewest_reads: Option<u64>,
+    /// Predicted.
+    pub peak_cache_bytes: u64,
+    pub causes: Vec<Cause>,
+    /// What the model has not been checked on, if that is met here.
+    pub unchecked: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pictures: Option<Pictures>,
+    #[serde(skip)]
+    pub prediction: Prediction,
+}
+
+impl Explanation {
+    /// Replaces the model's counts with the library's.
+    pub fn set_measured(&mut self, counts: &Counts) {
+        self.evidence = Evidence::Measured;
+        self.set_counts(Some(counts), true);
+    }
+
+    /// Withdraws the predicted counts, because the model has not been checked on `what`.
+    pub fn set_unchecked(&mut self, what: String) {
+        self.unchecked = Some(what);
+        self.causes.clear();
+        self.set_counts(None, false);
+    }
+
+    /// The reads beyond the fewest possible.
+    pub fn wasted_reads(&self) -> u64 {
+        self.raw_reads
+            .zip(self.fewest_reads)
+            .map_or(0, |(reads, fewest)| reads.saturating_sub(fewest))
+    }
+
+    fn set_counts(&mut self, counts: Option<&Counts>, knows_sizes: bool) {
+        self.raw_reads = counts.map(|counts| counts.raw_reads);
+        self.raw_chunk_reads = counts.map(|counts| counts.raw_chunk_reads);
+        self.raw_bytes = counts.filter(|_| knows_sizes).map(|counts| counts.raw_bytes);
+        self.decoded_bytes = counts.map(|counts| counts.decoded_bytes);
+        self.verdict = self.word_verdict();
+    }
+
+    fn word_verdict(&self) -> String {
+        let Some(reads) = self.raw_reads else {
+            let what = self.unchecked.as_deref().unwrap_or_default();
+            return format!(
+                "No count: the model has not been checked against the library on {what}."
+            );
+        };
+        let made = counted(reads, "raw read");
+        let Some(fewest) = self.fewest_reads else {
+            return format!(
+                "{made}. The dataset is not chunked, so the chunk cache is not the problem."
+            );
+        };
+        if self.causes.iter().any(|cause| cause.cause.is_about_the_cache()) {
+            let ratio = rounded(reads as f64 / fewest.max(1) as f64);
+            return format!(
+                "{made} where {} would do: {ratio} times the fewest possible.",
+                count(fewest)
+            );
+        }
+        let made = match &self.unchecked {
+            Some(what) => {
+                return format!(
+                    "{made}. No cause is named: the model has not been checked on {what}."
+                );
+            }
+            None if reads > fewest => {
+                format!("{made}, which together cost less than fetching whole chunks")
+            }
+            None => format!("{made}, the fewest possible"),
+        };
+        let elsewhere = if self.causes.is_empty() { "" } else { "; the chunk shape is" };
+        format!("{made}. The cache is not the problem{elsewhere}.")
+    }
+}
+
+struct Inquiry<'a> {
+    actual: Simulator<'a, 'a>,
+    witness: Witness<'a>,
+    camera: Option<Camera>,
+    /// The visits to stop after, at the end of a selection.
+    visits_left: u64,
+}
+
+impl Listener for Inquiry<'_> {
+    #[inline]
+    fn step(&mut self, step: Step<'_>) -> Flow {
+        // Chunks cannot be read twice before there have been a few selections.
+        if self.visits_left == 0 && self.actual.counts.selections >= 4 {
+            return Flow::Stop;
+        }
+        self.witness.step(step);
+        self.actual.step(step)
+    }
+
+    #[inline]
+    fn visit(&mut self, visit: &Visit<'_>) -> Result<()> {
+        self.visits_left = self.visits_left.saturating_sub(1);
+        let before = self.actual.counts.raw_reads;
+        self.actual.visit(visit)?;
+        if let Some(camera) = &mut self.camera {
+            camera.note(visit.chunk, self.actual.counts.raw_reads - before);
+        }
+        self.witness.visit(visit)
+    }
+}
+
+/// Predicts a workload's cost and names its causes.
+pub fn explain(
+    dataset: &Dataset,
+    workload: &dyn Workload,
+    config: &Config,
+    pictures: bool,
+) -> Result<Explanation> {
+    explain_start(&mut Walker::new(dataset, workload), config, pictures, u64::MAX)
+}
+
+/// As `explain`, for about the first `visits` visits to chunks.
+pub(crate) fn explain_start(
+    walker: &mut Walker<'_>,
+    config: &Config,
+    pictures: bool,
+    visits: u64,
+) -> Result<Explanation> {
+    let dataset = walker.dataset();
+    let chunked = dataset.layout == Layout::Chunked;
+    let mut inquiry = Inquiry {
+        actual: Simulator::new(walker, config, Ideal::NOTHING),
+        witness: Witness::new(walker, config),
+        camera: (pictures && chunked).then(Camera::default),
+        visits_left: visits,
+    };
+    walker.play(&mut inquiry)?;
+
+    let prediction = inquiry.actual.finish();
+    let counts = prediction.counts;
+    let stored_chunks = walker.chunks().iter().filter(|chunk| chunked && chunk.stored.is_some());
+    let mut explanation = Explanation {
+        verdict: String::new(),
+        evidence: Evidence::Predicted,
+        cache: config.cache,
+        selections: counts.selections,
+        selected_bytes: counts.selected_bytes,
+        raw_reads: None,
+        raw_chunk_reads: None,
+        raw_bytes: None,
+        decoded_bytes: None,
+        distinct_chunks: stored_chunks.count() as u64,
+        fewest_reads: chunked.then_some(inquiry.witness.fewest_reads),
+        peak_cache_bytes: prediction.peak_cache_bytes,
+        causes: inquiry.witness.causes(walker, config, &counts),
+        unchecked: None,
+        pictures: inquiry.camera.map(|camera| camera.develop(walker)),
+        prediction,
+    };
+    match explanation.prediction.unchecked.clone() {
+        Some(what) => explanation.set_unchecked(what),
+        None => explanation.set_counts(Some(&counts), dataset.knows_sizes()),
+    }
+    Ok(explanation)
+}

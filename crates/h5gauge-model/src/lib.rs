@@ -1,0 +1,33 @@
+//! Chunk geometry, access patterns, an exact model of HDF5's chunk cache, and advice drawn from it.
+//!
+//! Pure: no HDF5 and no I/O. This crate serves the `h5gauge` command and is not a stable API.
+#![forbid(unsafe_code)]
+
+pub mod advice;
+mod cache;
+mod causes;
+mod dataset;
+mod direct;
+mod explain;
+mod geometry;
+pub mod limits;
+mod lru;
+mod pattern;
+mod pictures;
+mod reader;
+mod selection;
+mod simulate;
+pub mod text;
+mod walk;
+
+pub use causes::{Cause, CauseKind};
+pub use dataset::{Dataset, Layout, Stored};
+pub use explain::{Evidence, Explanation, explain};
+pub use geometry::Geometry;
+pub use lru::lru_reads;
+pub use pattern::{Pattern, PatternText, mix};
+pub use pictures::{HeatMap, Pictures, Tick};
+pub use reader::{CacheOverrides, CacheSettings, Config, Reader, Rules};
+pub use selection::{Flow, Reopen, Selection, Span, Step, Workload};
+pub use simulate::{Counts, Prediction, Request, predict};
+pub use walk::{chunks_of, estimate_visits};

@@ -1,0 +1,44 @@
+//! Every limit on size and work. `docs/limits.md` lists them, and a test keeps the two in step.
+
+use anyhow::{Result, ensure};
+
+use crate::text::count;
+
+/// Steps of work that one question may take, unless `--max-work` says otherwise.
+pub const DEFAULT_WORK: u64 = 500_000_000;
+/// Different chunks that one pattern may touch. The model keeps about 100 bytes for each.
+pub const DISTINCT_CHUNKS: u64 = 8_000_000;
+/// HDF5's own limit on the number of axes.
+pub const RANK: usize = 32;
+/// Operators and brackets in one index expression.
+pub const EXPRESSION_TERMS: usize = 100;
+/// Slots in a chunk cache. The library allocates 8 bytes for each.
+pub const SLOTS: u64 = 1 << 27;
+/// Bytes that one measured selection may return.
+pub const SELECTION_BYTES: u64 = 1 << 32;
+/// Uncompressed bytes in one generated fixture.
+pub const FIXTURE_BYTES: u64 = 1 << 28;
+/// Chunks in one generated fixture.
+pub const FIXTURE_CHUNKS: u64 = 1_000_000;
+/// Rows in one study.
+pub const STUDY_ROWS: u64 = 10_000;
+/// Selections that one study may keep in a full trace.
+pub const TRACED_SELECTIONS: u64 = 100_000;
+/// Bytes in one file that people type: a study file, a template or a settings file.
+pub const TYPED_FILE_BYTES: u64 = 1 << 20;
+/// Bytes in one recorded trace.
+pub const TRACE_BYTES: u64 = 1 << 31;
+/// Seconds that libhdf5 may go without progress, unless `--timeout` says otherwise.
+pub const DEFAULT_STALL_SECONDS: u64 = 20;
+
+/// Refuses `task` before it starts if it would take more than `limit` steps.
+pub fn check_work(task: &str, steps: u64, limit: u64, alternative: &str) -> Result<()> {
+    ensure!(
+        steps <= limit,
+        "{task} would take about {} steps of work, and the limit is {}.\n\
+         {alternative}, or lift the limit with --max-work {steps}",
+        count(steps),
+        count(limit),
+    );
+    Ok(())
+}

@@ -1,0 +1,264 @@
+//! From selections to chunks: each read visits each chunk that it touches once, in row-major order.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Result, bail};
+use rustc_hash::FxHashMap;
+
+use crate::{Dataset, Flow, Geometry, Selection, Span, Step, Workload, limits, text};
+
+/// Grids up to this size are numbered through an array, which is quicker than hashing.
+const DENSE_GRID: u64 = 1 << 22;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Chunk {
+    /// Chunks are numbered as they are first met, so that tables about them can be arrays.
+    pub(crate) id: u32,
+    pub(crate) index: u64,
+    pub(crate) key: u64,
+    pub(crate) stored: Option<u64>,
+    pub(crate) decodes: bool,
+}
+
+/// The part of a span that lies in one chunk.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Piece {
+    place: u64,
+    /// Of the first element, from the start of the chunk.
+    pub(crate) offset: u64,
+    pub(crate) elements: u64,
+}
+
+pub(crate) struct Visit<'a> {
+    pub(crate) chunk: &'a Chunk,
+    pub(crate) bytes: u64,
+    /// The slab and its piece on each axis. Unions and points have none.
+    pub(crate) slab: Option<(&'a [Span], &'a [Piece])>,
+}
+
+pub(crate) trait Listener {
+    /// Told of each step before its visits.
+    fn step(&mut self, step: Step<'_>) -> Flow;
+
+    fn visit(&mut self, visit: &Visit<'_>) -> Result<()>;
+}
+
+/// The chunks met so far.
+struct Census<'a> {
+    dataset: &'a Dataset,
+    /// Each chunk's id plus one, by index.
+    dense: Vec<u32>,
+    sparse: FxHashMap<u64, u32>,
+    chunks: Vec<Chunk>,
+}
+
+impl Census<'_> {
+    #[inline]
+    fn chunk(&mut self, index: u64) -> Result<&Chunk> {
+        let number = match self.dense.get_mut(index as usize) {
+            Some(number) => number,
+            None => self.sparse.entry(index).or_default(),
+        };
+        if *number == 0 {
+            let id = self.chunks.len() as u32;
+            check_distinct(u64::from(id) + 1)?;
+            *number = id + 1;
+            self.chunks.push(Chunk {
+                id,
+                index,
+                key: self.dataset.geometry.hash_key(index),
+                stored: self.dataset.stored_bytes(index),
+                decodes: self.dataset.decodes(index),
+            });
+        }
+        Ok(&self.chunks[*number as usize - 1])
+    }
+}
+
+fn check_distinct(chunks: u64) -> Result<()> {
+    if chunks > limits::DISTINCT_CHUNKS {
+        bail!(
+            "the pattern touches more than {} different chunks, the most that the model holds. \
+             Try it on a part of the dataset",
+            text::count(limits::DISTINCT_CHUNKS)
+        );
+    }
+    Ok(())
+}
+
+/// A span cut at chunk borders. It is kept, since outer loops leave most axes as they were.
+#[derive(Clone)]
+struct Axis {
+    span: Span,
+    pieces: Vec<Piece>,
+    at: usize,
+}
+
+impl Axis {
+    #[inline]
+    fn cut(&mut self, span: Span, chunk: u64) -> Result<()> {
+        if span == self.span {
+            return Ok(());
+        }
+        self.span = span;
+        self.pieces.clear();
+        let (mut done, total) = (0, span.elements());
+        let last = span.position(total - 1);
+        while done < total {
+            let position = span.position(done);
+            let (place, offset) = (position / chunk, position % chunk);
+            let border = position - offset + chunk;
+            let elements = if last < border { total } else { span.elements_before(border) } - done;
+            self.pieces.push(Piece { place, offset, elements });
+            check_distinct(self.pieces.len() as u64)?;
+            done += elements;
+        }
+        Ok(())
+    }
+}
+
+struct Cutter<'a> {
+    geometry: &'a Geometry,
+    axes: Vec<Axis>,
+    current: Vec<Piece>,
+}
+
+impl<'a> Cutter<'a> {
+    fn new(geometry: &'a Geometry) -> Self {
+        let rank = geometry.shape().len();
+        let axis = Axis { span: Span::range(0, 0), pieces: Vec::new(), at: 0 };
+        Self { geometry, axes: vec![axis; rank], current: vec![Piece::default(); rank] }
+    }
+
+    /// Calls `each` with the index, the selected bytes and the pieces of every chunk in the slab.
+    #[inline]
+    fn each_chunk(
+        &mut self,
+        spans: &[Span],
+        mut each: impl FnMut(u64, u64, &[Piece]) -> Result<()>,
+    ) -> Result<()> {
+        for (((axis, span), chunk), piece) in
+            self.axes.iter_mut().zip(spans).zip(self.geometry.chunk()).zip(&mut self.current)
+        {
+            if span.count == 0 {
+                return Ok(());
+            }
+            axis.cut(*span, *chunk)?;
+            (axis.at, *piece) = (0, axis.pieces[0]);
+        }
+        'chunks: loop {
+            let (mut index, mut bytes) = (0, self.geometry.element_bytes());
+            for (piece, chunks) in self.current.iter().zip(self.geometry.grid()) {
+                index = index * chunks + piece.place;
+                bytes *= piece.elements;
+            }
+            each(index, bytes, &self.current)?;
+            for (axis, piece) in self.axes.iter_mut().zip(&mut self.current).rev() {
+                axis.at = if axis.at + 1 < axis.pieces.len() { axis.at + 1 } else { 0 };
+                *piece = axis.pieces[axis.at];
+                if axis.at > 0 {
+                    continue 'chunks;
+                }
+            }
+            return Ok(());
+        }
+    }
+}
+
+/// Plays a workload on a dataset, as often as asked.
+pub(crate) struct Walker<'a> {
+    workload: &'a dyn Workload,
+    census: Census<'a>,
+    cutter: Cutter<'a>,
+}
+
+impl<'a> Walker<'a> {
+    pub(crate) fn new(dataset: &'a Dataset, workload: &'a dyn Workload) -> Self {
+        let geometry = &dataset.geometry;
+        let dense = vec![0; geometry.chunk_count().min(DENSE_GRID) as usize];
+        Self {
+            workload,
+            census: Census { dataset, dense, sparse: FxHashMap::default(), chunks: Vec::new() },
+            cutter: Cutter::new(geometry),
+        }
+    }
+
+    pub(crate) fn dataset(&self) -> &'a Dataset {
+        self.census.dataset
+    }
+
+    pub(crate) fn workload(&self) -> &'a dyn Workload {
+        self.workload
+    }
+
+    /// Every chunk visited so far, by id.
+    pub(crate) fn chunks(&self) -> &[Chunk] {
+        &self.census.chunks
+    }
+
+    pub(crate) fn play(&mut self, listener: &mut impl Listener) -> Result<()> {
+        let Self { workload, census, cutter } = self;
+        workload.replay(&mut |step| {
+            if listener.step(step) == Flow::Stop {
+                return Ok(Flow::Stop);
+            }
+            match step {
+                Step::Read(Selection::Slab(spans)) | Step::Inherited(Selection::Slab(spans)) => {
+                    cutter.each_chunk(spans, |index, bytes, pieces| {
+                        listener.visit(&Visit {
+                            chunk: census.chunk(index)?,
+                            bytes,
+                            slab: Some((spans, pieces)),
+                        })
+                    })?;
+                }
+                Step::Read(scattered) | Step::Inherited(scattered) => {
+                    for (index, bytes) in bytes_by_chunk(cutter, scattered)? {
+                        listener.visit(&Visit {
+                            chunk: census.chunk(index)?,
+                            bytes,
+                            slab: None,
+                        })?;
+                    }
+                }
+                Step::Reopen(_) | Step::NewProcess => {}
+            }
+            Ok(Flow::Continue)
+        })
+    }
+}
+
+fn bytes_by_chunk(cutter: &mut Cutter<'_>, selection: &Selection) -> Result<BTreeMap<u64, u64>> {
+    let mut totals = BTreeMap::<u64, u64>::new();
+    for spans in selection.slabs() {
+        cutter.each_chunk(&spans, |index, bytes, _| {
+            let total = totals.entry(index).or_default();
+            *total = total.saturating_add(bytes);
+            check_distinct(totals.len() as u64)
+        })?;
+    }
+    Ok(totals)
+}
+
+/// The indices of the chunks that a selection touches, in the order that the library visits them.
+pub fn chunks_of(geometry: &Geometry, selection: &Selection) -> Result<Vec<u64>> {
+    Ok(bytes_by_chunk(&mut Cutter::new(geometry), selection)?.into_keys().collect())
+}
+
+/// About how many chunk visits a workload makes, judged from a sample so that the answer is instant.
+pub fn estimate_visits(geometry: &Geometry, workload: &dyn Workload) -> Result<u64> {
+    let of_slab = |spans: &Vec<Span>| -> u64 {
+        spans
+            .iter()
+            .zip(geometry.chunk())
+            .map(|(span, chunk)| span.chunks_touched(*chunk))
+            .product()
+    };
+    let sample = workload.sample(64)?;
+    let mut visits = 0.0;
+    for selection in &sample {
+        let chunks = selection.slabs().iter().map(of_slab).fold(0, u64::saturating_add);
+        visits += chunks.max(1) as f64;
+    }
+    Ok((visits / sample.len().max(1) as f64 * workload.selections() as f64) as u64)
+}
