@@ -1,0 +1,172 @@
+//! What is wrong with an encoding, and the portable one to write in its place.
+
+use h5gauge_model::text;
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use super::{Facts, TypeKind, Verdict};
+
+const EXAMPLES: usize = 3;
+
+/// Worst first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    Fails,
+    Hidden,
+    /// It breaks the convention that the file declares.
+    Nonconforming,
+    Changed,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Finding {
+    pub finding: String,
+    pub severity: Severity,
+    pub message: String,
+    /// The portable encoding.
+    pub remedy: String,
+    /// Writes it with h5py.
+    pub snippet: String,
+}
+
+/// One finding, however many attributes have it. The snippet is that of the first.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct FindingGroup {
+    #[serde(flatten)]
+    pub finding: Finding,
+    pub count: u64,
+    /// The first few, as `object@name`.
+    pub examples: Vec<String>,
+}
+
+/// A finding before it is tied to an attribute.
+pub(super) struct Advice {
+    pub(super) finding: &'static str,
+    pub(super) severity: Severity,
+    pub(super) message: String,
+    pub(super) remedy: &'static str,
+    /// Python that is given `attrs` and `name`.
+    pub(super) python: &'static str,
+}
+
+#[derive(Default)]
+pub(super) struct Collector(IndexMap<(&'static str, String), FindingGroup>);
+
+impl Collector {
+    pub(super) fn add(&mut self, object: &str, name: &str, advice: Advice) -> Finding {
+        let finding = Finding {
+            finding: advice.finding.into(),
+            severity: advice.severity,
+            message: advice.message.clone(),
+            remedy: advice.remedy.into(),
+            snippet: format!(
+                "attrs, name = f[{}].attrs, {}\n{}",
+                text::python_string(object),
+                text::python_string(name),
+                advice.python
+            ),
+        };
+        let first = || FindingGroup { finding: finding.clone(), count: 0, examples: Vec::new() };
+        let group = self.0.entry((advice.finding, advice.message)).or_insert_with(first);
+        group.count += 1;
+        if group.examples.len() < EXAMPLES {
+            group.examples.push(format!("{object}@{name}"));
+        }
+        finding
+    }
+
+    pub(super) fn worst_first(self) -> Vec<FindingGroup> {
+        let mut groups: Vec<_> = self.0.into_values().collect();
+        groups.sort_by_key(|group| (group.finding.severity, std::cmp::Reverse(group.count)));
+        groups
+    }
+}
+
+pub(super) const AS_FLOAT64: &str = "attrs[name] = np.array(attrs[name].tolist(), \"f8\")";
+
+/// The finding on an attribute that some reader does not give as it is stored.
+pub(super) fn portability(facts: &Facts, verdicts: &IndexMap<String, Verdict>) -> Option<Advice> {
+    let severity = match verdicts.values().max()? {
+        Verdict::Fails => Severity::Fails,
+        Verdict::Hidden => Severity::Hidden,
+        Verdict::Changed => Severity::Changed,
+        Verdict::Ok | Verdict::Unknown => return None,
+    };
+    let (finding, what, remedy, python) = diagnose(facts, severity);
+    let effects = [
+        (Verdict::Fails, "raises an error in"),
+        (Verdict::Hidden, "is silently left out by"),
+        (Verdict::Changed, "is altered by"),
+    ];
+    let effects = effects.into_iter().filter_map(|(verdict, effect)| {
+        let readers: Vec<_> = verdicts
+            .iter()
+            .filter(|(_, seen)| **seen == verdict)
+            .map(|(reader, _)| reader)
+            .collect();
+        (!readers.is_empty()).then(|| format!("{effect} {}", text::joined(readers, ", ")))
+    });
+    Some(Advice {
+        finding,
+        severity,
+        message: format!("{what} {}.", text::joined(effects, ", and ")),
+        remedy,
+        python,
+    })
+}
+
+/// The finding's name, its subject, the portable encoding, and the Python that writes it.
+#[rustfmt::skip]
+fn diagnose(facts: &Facts, severity: Severity) -> (&'static str, &'static str, &'static str, &'static str) {
+    match facts.kind {
+        _ if facts.has_reserved_name() => (
+            "reserved-name", "An attribute named CLASS or NAME",
+            "Use a name that netCDF does not reserve.",
+            "attrs[name.lower()] = attrs[name]"),
+        _ if facts.rank() == "matrix" && severity == Severity::Fails => (
+            "rank-2", "An attribute with two or more axes",
+            "Flatten it, and keep its shape in a second attribute. One such attribute can make the whole file unreadable.",
+            "attrs[name + \"_shape\"] = attrs[name].shape\nattrs[name] = attrs[name].ravel()"),
+        _ if facts.dims.is_none() => (
+            "null-dataspace", "An attribute of this type with no value",
+            "Write an empty string, or leave the attribute out.",
+            "attrs[name] = \"\""),
+        TypeKind::Array => (
+            "array-type", "An attribute of array type",
+            "Put the values in a simple dataspace of their base type.",
+            "attrs[name] = np.ravel(attrs[name])"),
+        TypeKind::Compound | TypeKind::MixedCompound => (
+            "compound-type", "An attribute of compound type",
+            "Write each member as an attribute of its own, or like numbers as one simple dataspace; or commit the type.",
+            "record = attrs.pop(name)\nfor member in record.dtype.names:\n    attrs[f\"{name}_{member}\"] = np.ravel(record[member])"),
+        TypeKind::Enum | TypeKind::Bitfield => (
+            "enum-type", "A boolean, enum or bitfield attribute",
+            "Write a plain integer.",
+            "attrs[name] = np.array(attrs[name].tolist(), \"i8\")"),
+        TypeKind::Float16 | TypeKind::LongDouble => (
+            "unusual-float", "A float of neither 4 nor 8 bytes",
+            "Write float64.",
+            AS_FLOAT64),
+        TypeKind::Complex => (
+            "complex-type", "An attribute of HDF5 2.0's complex type",
+            "Write the real and imaginary parts as two float64 attributes.",
+            "value = attrs.pop(name)\nattrs[name + \"_real\"], attrs[name + \"_imag\"] = value.real, value.imag"),
+        TypeKind::FixedString | TypeKind::SpacePaddedString | TypeKind::VariableString => (
+            "string-padding", "A padded string",
+            "Write a null-padded or variable-length string.",
+            "attrs[name] = np.array(attrs[name].tolist(), \"S\")"),
+        TypeKind::Reference => (
+            "reference-type", "A reference",
+            "Write the path of the object as a string.",
+            "attrs[name] = [f[each].name for each in np.ravel(attrs[name])]"),
+        TypeKind::Vlen => (
+            "vlen-type", "A variable-length sequence",
+            "Put the values in one simple dataspace.",
+            "attrs[name] = np.hstack(list(attrs[name]))"),
+        TypeKind::Opaque | TypeKind::Integer | TypeKind::Float | TypeKind::Other => (
+            "unportable-type", "An attribute of this type",
+            "Write its bytes as uint8.",
+            "attrs[name] = np.frombuffer(attrs[name].tobytes(), \"u1\")"),
+    }
+}

@@ -1,0 +1,92 @@
+//! The list of kinds. A new kind is a module with a spec, observations and a table, named here.
+
+use anyhow::{Context, Result};
+use schemars::{Schema, schema_for};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use crate::fixture::Format;
+use crate::{
+    CheckFailed, Problem, RawTrace, Results, Source, attrs, check_version, reads, storage,
+};
+
+/// Each kind's name, and the schema of its `study.toml`.
+pub const KINDS: [(&str, fn() -> Schema); 3] = [
+    ("reads", || schema_for!(reads::Spec)),
+    ("storage", || schema_for!(storage::Spec)),
+    ("attributes", || schema_for!(attrs::Spec)),
+];
+
+/// A `study.toml` that has been checked.
+#[derive(Debug)]
+pub enum Spec {
+    Reads(Box<reads::Spec>),
+    Storage(storage::Spec),
+    Attributes(attrs::Spec),
+}
+
+impl Spec {
+    pub fn parse(source: &Source) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Header {
+            version: u32,
+            kind: String,
+        }
+        let header: Header = source.parse()?;
+        check_version(header.version).map_err(|problem| source.locate(problem))?;
+        let spec = match header.kind.as_str() {
+            "reads" => Self::Reads(source.parse()?),
+            "storage" => Self::Storage(source.parse()?),
+            "attributes" => Self::Attributes(source.parse()?),
+            other => {
+                let kinds = KINDS.map(|kind| kind.0).join(", ");
+                return Err(source.locate(Problem::new(
+                    "kind",
+                    format!("unknown kind `{other}`: choose from {kinds}"),
+                )));
+            }
+        };
+        let checked = match &spec {
+            Self::Reads(spec) => spec.check(),
+            Self::Storage(spec) => spec.check(),
+            Self::Attributes(spec) => spec.check(),
+        };
+        checked.map(|()| spec).map_err(|problem| source.locate(problem))
+    }
+
+    pub fn format_bounds(&self) -> Option<[Format; 2]> {
+        let bounds: Vec<_> = match self {
+            Self::Reads(spec) => spec
+                .cases
+                .iter()
+                .filter_map(|case| spec.fixture_of(case))
+                .map(|array| array.format)
+                .collect(),
+            Self::Storage(spec) => spec
+                .cases
+                .iter()
+                .filter_map(|case| case.fixture.as_ref())
+                .map(|array| array.format)
+                .collect(),
+            Self::Attributes(spec) => spec.cases.iter().map(|case| case.format).collect(),
+        };
+        bounds.into_iter().reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])
+    }
+
+    /// Turns observations into a table, and fails if a case did not give the count it expects.
+    pub fn tabulate(&self, source: &Source, raw: &RawTrace) -> Result<Results> {
+        fn observations<T: DeserializeOwned>(raw: &RawTrace) -> Result<T> {
+            T::deserialize(&raw.observations).context("the raw trace is not of this kind of study")
+        }
+        match self {
+            Self::Reads(spec) => {
+                let observations = observations(raw)?;
+                spec.check_expectations(&observations)
+                    .map_err(|problem| CheckFailed(source.locate(problem).to_string()))?;
+                Ok(reads::tabulate(spec, &observations))
+            }
+            Self::Storage(_) => Ok(storage::tabulate(&observations::<Vec<_>>(raw)?)),
+            Self::Attributes(_) => Ok(attrs::tabulate(&observations(raw)?)),
+        }
+    }
+}

@@ -1,0 +1,21 @@
+//! The kinds of study: for each its spec, its observations and its table.
+//!
+//! Pure: no HDF5 and no I/O. This crate serves the `h5gauge` command and is not a stable API.
+#![forbid(unsafe_code)]
+
+pub mod attrs;
+pub mod fixture;
+mod kinds;
+mod measurement;
+pub mod reads;
+mod results;
+mod source;
+pub mod storage;
+
+pub use kinds::{KINDS, Spec};
+pub use measurement::{Host, Job, Library, Locked, Measurement, RawTrace, sha256, to_compact_json};
+pub use results::{ByteMap, Column, ColumnType, Detail, Grid, Results, Table, cell_text};
+pub use source::{
+    Blame, CheckFailed, Problem, Source, check_id, check_unique, check_version, did_you_mean,
+    quoted,
+};

@@ -1,0 +1,333 @@
+//! The `study.toml` of a study of reads.
+
+use anyhow::{Result, bail, ensure};
+use h5gauge_model::{
+    CacheOverrides, Pattern, PatternText, Reader, Reopen, Workload, estimate_visits, limits, text,
+};
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::Observations;
+use super::table::FIELDS;
+use crate::fixture::{Array, check_relative};
+use crate::{Blame, Problem, check_unique, did_you_mean};
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(title = "A study of reads")]
+pub struct Spec {
+    #[schemars(extend("const" = 1))]
+    pub version: u32,
+    #[schemars(extend("const" = "reads"))]
+    pub kind: String,
+    /// How often every case is run.
+    #[serde(default = "once")]
+    pub repetitions: u64,
+    #[serde(default)]
+    pub trace: TraceDetail,
+    /// The columns of the CSV, in order.
+    pub columns: Option<Vec<String>>,
+    /// The array to generate...
+    pub fixture: Option<Array>,
+    /// ...or a file of your own, as a path from the study's folder,
+    pub file: Option<String>,
+    /// and the dataset in it.
+    pub dataset: Option<String>,
+    /// The orders of reading, by name.
+    pub patterns: IndexMap<String, PatternSpec>,
+    pub cases: Vec<Case>,
+}
+
+fn once() -> u64 {
+    1
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum TraceDetail {
+    /// Totals for each run.
+    #[default]
+    Summary,
+    /// Every selection and every read.
+    Full,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct PatternSpec {
+    /// A NumPy index such as "i,j:j+10,:", or rows, columns, frames, time-series or tiles.
+    pub select: Option<String>,
+    /// Loops such as "i=0:60", outermost first.
+    #[serde(default, rename = "for")]
+    pub loops: Vec<String>,
+    pub reopen: Option<Reopen>,
+    /// In place of `select`: a trace from `h5gauge record`, as a path from the study's folder,
+    pub recorded: Option<String>,
+    /// and the dataset in it, if it has several.
+    pub dataset: Option<String>,
+}
+
+impl PatternSpec {
+    pub fn text(&self) -> Option<PatternText> {
+        self.select.clone().map(|select| PatternText {
+            select,
+            loops: self.loops.clone(),
+            reopen: self.reopen,
+        })
+    }
+
+    fn check(&self) -> Result<(), Problem> {
+        let typed = self.select.is_some() || !self.loops.is_empty() || self.reopen.is_some();
+        match &self.recorded {
+            Some(_) if typed => Err(Problem::new(
+                "recorded",
+                "a recorded pattern takes no `select`, `for` or `reopen`",
+            )),
+            Some(path) => check_relative("recorded", path),
+            None => Problem::unless(
+                self.select.is_some(),
+                "select",
+                "a pattern needs `select` or `recorded`",
+            ),
+        }
+    }
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Case {
+    pub id: String,
+    /// The name of one of `patterns`.
+    pub pattern: String,
+    /// Whose defaults and rules apply. The linked library's, unless given.
+    pub reader: Option<Reader>,
+    nslots: Option<Sweep>,
+    nbytes: Option<Sweep>,
+    w0: Option<f64>,
+    /// Ask the model alone, so that the array can be of any size.
+    #[serde(default)]
+    pub predict: bool,
+    /// An array for this case alone.
+    pub fixture: Option<Array>,
+    /// The raw reads that the case must give. Any other count stops the run.
+    expect: Option<u64>,
+}
+
+/// One value, or several that each give a row.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(
+    untagged,
+    deny_unknown_fields,
+    expecting = "expected a count, a size such as \"16KiB\", a list, or { from, to, step }"
+)]
+enum Sweep {
+    Count(u64),
+    Size(String),
+    List(Vec<Sweep>),
+    /// Both ends are included.
+    Range {
+        from: u64,
+        to: u64,
+        step: Option<u64>,
+    },
+}
+
+impl Sweep {
+    fn values(&self) -> Result<Vec<u64>> {
+        let mut values = Vec::new();
+        match self {
+            Self::Count(count) => values.push(*count),
+            Self::Size(size) => values.push(text::parse_size(size)?),
+            Self::List(list) => {
+                for item in list {
+                    values.extend(item.values()?);
+                    ensure!(values.len() as u64 <= limits::STUDY_ROWS, too_many_rows());
+                }
+            }
+            Self::Range { step: Some(0), .. } => bail!("the step is 0: give 1 or more"),
+            Self::Range { from, to, step } => {
+                values.extend(
+                    (*from..=*to)
+                        .step_by(step.unwrap_or(1) as usize)
+                        .take(limits::STUDY_ROWS as usize + 1),
+                );
+            }
+        }
+        ensure!(!values.is_empty(), "this gives no values: give at least one");
+        let distinct: std::collections::HashSet<_> = values.iter().collect();
+        ensure!(distinct.len() == values.len(), "a value is given twice: remove one");
+        Ok(values)
+    }
+}
+
+fn too_many_rows() -> String {
+    format!(
+        "a study has at most {} rows: use fewer repetitions, cases or values",
+        text::count(limits::STUDY_ROWS)
+    )
+}
+
+impl Case {
+    /// The settings of each row that the case gives.
+    pub fn settings(&self) -> Result<Vec<CacheOverrides>, Problem> {
+        let values = |sweep: &Option<Sweep>| match sweep {
+            Some(sweep) => sweep.values().map(|values| values.into_iter().map(Some).collect()),
+            None => Ok(vec![None]),
+        };
+        let (slots, sizes) =
+            (values(&self.nslots).at("nslots")?, values(&self.nbytes).at("nbytes")?);
+        Problem::unless(
+            (slots.len() * sizes.len()) as u64 <= limits::STUDY_ROWS,
+            "nslots",
+            too_many_rows(),
+        )?;
+        CacheOverrides { w0: self.w0, ..Default::default() }.check().at("w0")?;
+        let pairs = slots.iter().flat_map(|nslots| sizes.iter().map(|nbytes| (*nslots, *nbytes)));
+        let settings = pairs.map(|(nslots, nbytes)| CacheOverrides { nslots, nbytes, w0: self.w0 });
+        settings.map(|overrides| overrides.check().at("nslots").map(|()| overrides)).collect()
+    }
+}
+
+impl Spec {
+    pub fn fixture_of<'a>(&'a self, case: &'a Case) -> Option<&'a Array> {
+        case.fixture.as_ref().or(self.fixture.as_ref())
+    }
+
+    pub(crate) fn check(&self) -> Result<(), Problem> {
+        Problem::unless(self.repetitions > 0, "repetitions", "give 1 or more repetitions")?;
+        Problem::unless(
+            !self.cases.is_empty(),
+            "cases",
+            "a study needs at least one [[cases]] entry",
+        )?;
+        check_unique(self.cases.iter().map(|case| &case.id)).at("cases")?;
+        self.check_columns().at("columns")?;
+        if let Some(file) = &self.file {
+            check_relative("file", file)?;
+            Problem::unless(self.fixture.is_none(), "file", "give `file` or [fixture], not both")?;
+            Problem::unless(
+                self.dataset.is_some(),
+                "file",
+                "add `dataset`, the name of the dataset to read",
+            )?;
+        }
+        for (name, pattern) in &self.patterns {
+            pattern.check().at(name).at("patterns")?;
+        }
+
+        let (mut rows, mut traced, mut work) = (0_u64, 0_u64, 0_u64);
+        for (nth, case) in self.cases.iter().enumerate() {
+            let settings = case.settings().at(nth).at("cases")?.len() as u64;
+            let single = settings == 1 || case.expect.is_none();
+            Problem::unless(
+                single,
+                "expect",
+                "`expect` is one count, and this case has several settings",
+            )
+            .at(nth)
+            .at("cases")?;
+            let (selections, visits) = self.check_reads(nth, case)?;
+            let runs = settings.saturating_mul(self.repetitions);
+            rows = rows.saturating_add(runs);
+            work = work.saturating_add(runs.saturating_mul(visits));
+            if self.trace == TraceDetail::Full && !case.predict {
+                traced = traced.saturating_add(runs.saturating_mul(selections.max(visits)));
+            }
+        }
+        Problem::unless(rows <= limits::STUDY_ROWS, "repetitions", too_many_rows())?;
+        let message = format!(
+            "a full trace holds at most {} visits to chunks: use `trace = \"summary\"`",
+            text::count(limits::TRACED_SELECTIONS)
+        );
+        Problem::unless(traced <= limits::TRACED_SELECTIONS, "trace", message)?;
+        let message = format!(
+            "the cases make over {} visits to chunks: shorten the loops",
+            text::count(limits::DEFAULT_WORK)
+        );
+        Problem::unless(work <= limits::DEFAULT_WORK, "patterns", message)
+    }
+
+    fn check_columns(&self) -> Result<(), Problem> {
+        let Some(columns) = &self.columns else { return Ok(()) };
+        let known = || FIELDS.iter().map(|field| field.0.name);
+        for (nth, name) in columns.iter().enumerate() {
+            if !known().any(|known| known == name) {
+                return Err(Problem::new(
+                    nth,
+                    format!("unknown column `{name}`. {}", did_you_mean(name, known())),
+                ));
+            }
+            if columns[..nth].contains(name) {
+                return Err(Problem::new(nth, format!("`{name}` is listed twice: remove one")));
+            }
+        }
+        Problem::unless(
+            columns.iter().any(|name| name == "case"),
+            "",
+            "the columns must include `case`",
+        )
+    }
+
+    /// Checks a case against its array, and gives its selections and its visits to chunks.
+    fn check_reads(&self, nth: usize, case: &Case) -> Result<(u64, u64), Problem> {
+        let Some(pattern) = self.patterns.get(&case.pattern) else {
+            let offer = did_you_mean(&case.pattern, self.patterns.keys().map(String::as_str));
+            return Err(Problem::new(
+                "pattern",
+                format!("no pattern is named `{}`. {offer}", case.pattern),
+            ))
+            .at(nth)
+            .at("cases");
+        };
+        let Some(array) = self.fixture_of(case) else {
+            let message = "this case has nothing to read: add a [fixture], or `file` and `dataset`";
+            return Problem::unless(self.file.is_some(), "id", message)
+                .at(nth)
+                .at("cases")
+                .map(|()| (0, 0));
+        };
+        let checked = array.check().and_then(|()| {
+            Problem::unless(array.dtype != "str", "dtype", "a study of reads needs a number type")?;
+            let whole = array.written.is_none() || !case.predict;
+            Problem::unless(
+                whole,
+                "written",
+                "a predicted case takes every chunk as written: remove `written`",
+            )?;
+            if case.predict { Ok(()) } else { array.check_size() }
+        });
+        if case.fixture.is_some() {
+            checked.at("fixture").at(nth).at("cases")
+        } else {
+            checked.at("fixture")
+        }?;
+
+        let Some(text) = pattern.text() else { return Ok((0, 0)) };
+        let size = || {
+            let pattern = Pattern::new(&text, &array.shape)?;
+            anyhow::Ok((pattern.selections(), estimate_visits(&array.geometry()?, &pattern)?))
+        };
+        size().at("select").at(&case.pattern).at("patterns")
+    }
+
+    pub(crate) fn check_expectations(&self, observations: &Observations) -> Result<(), Problem> {
+        for (nth, case) in self.cases.iter().enumerate() {
+            let Some(expected) = case.expect else { continue };
+            if let Some(run) = observations
+                .runs
+                .iter()
+                .find(|run| run.case == case.id && run.counts.raw_reads != expected)
+            {
+                let message = format!(
+                    "the case `{}` expects {expected} raw reads, and {} were {}. If that is right, change `expect`",
+                    case.id,
+                    run.counts.raw_reads,
+                    run.evidence.name()
+                );
+                return Err(Problem::new("expect", message)).at(nth).at("cases");
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,166 @@
+//! What a study hands to the publisher, which knows tables and not HDF5.
+
+use h5gauge_model::{Evidence, Tick};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+pub struct Results {
+    pub evidence_type: &'static str,
+    /// Every column that the kind can give. Articles and charts may use them all.
+    pub table: Table,
+    /// The columns of the CSV and the JSON, in order.
+    pub published: Vec<String>,
+    /// The columns that tell rows apart.
+    pub key: Vec<&'static str>,
+    pub fixture: Value,
+    /// What lies behind each row.
+    pub details: Vec<Detail>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum ColumnType {
+    Number,
+    String,
+}
+
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Column {
+    pub name: &'static str,
+    #[serde(rename = "type")]
+    pub kind: ColumnType,
+    pub description: &'static str,
+    /// `None` for what the study sets and does not find.
+    pub evidence: Option<Evidence>,
+}
+
+impl Column {
+    pub const fn text(name: &'static str, description: &'static str) -> Self {
+        Self { name, kind: ColumnType::String, description, evidence: None }
+    }
+
+    pub const fn number(name: &'static str, description: &'static str) -> Self {
+        Self { kind: ColumnType::Number, ..Self::text(name, description) }
+    }
+
+    pub const fn by(self, evidence: Evidence) -> Self {
+        Self { evidence: Some(evidence), ..self }
+    }
+}
+
+/// A column, and how to get its cell from an observation.
+pub(crate) type Field<T> = (Column, fn(&T) -> Value);
+
+pub struct Table {
+    pub columns: Vec<Column>,
+    /// Cells by column name.
+    pub rows: Vec<Map<String, Value>>,
+}
+
+impl Table {
+    pub(crate) fn of<'a, T: 'a>(
+        fields: &[Field<T>],
+        items: impl IntoIterator<Item = &'a T>,
+    ) -> Self {
+        let row = |item| {
+            fields
+                .iter()
+                .map(|(column, cell)| (column.name.to_owned(), whole(cell(item))))
+                .collect()
+        };
+        Self {
+            columns: fields.iter().map(|field| field.0).collect(),
+            rows: items.into_iter().map(row).collect(),
+        }
+    }
+
+    pub fn column(&self, name: &str) -> Option<&Column> {
+        self.columns.iter().find(|column| column.name == name)
+    }
+
+    pub fn names(&self) -> Vec<String> {
+        self.columns.iter().map(|column| column.name.to_owned()).collect()
+    }
+}
+
+/// 0.0 is written `0`.
+fn whole(cell: Value) -> Value {
+    match cell.as_f64() {
+        Some(number) if cell.is_f64() && number.fract() == 0.0 && number.abs() < 1e15 => {
+            (number as i64).into()
+        }
+        _ => cell,
+    }
+}
+
+/// A cell as it stands in a CSV file.
+pub fn cell_text(cell: &Value) -> String {
+    match cell {
+        Value::Null => String::new(),
+        Value::String(text) => text.clone(),
+        other => other.to_string(),
+    }
+}
+
+/// A table that is ready to be shown.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Grid {
+    /// Each column's title, and whether it is aligned as a number.
+    pub header: Vec<(String, bool)>,
+    pub rows: Vec<Vec<String>>,
+}
+
+impl Grid {
+    /// A title that starts with `>` heads a column of numbers.
+    pub fn new(titles: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> Self {
+        let header = titles
+            .iter()
+            .map(|title| (title.trim_start_matches('>').into(), title.starts_with('>')));
+        Self { header: header.collect(), rows: rows.into_iter().collect() }
+    }
+}
+
+#[derive(Default)]
+pub struct Detail {
+    pub facts: Vec<(&'static str, String)>,
+    pub steps: Option<Grid>,
+    pub timeline: Vec<Tick>,
+    pub byte_map: Option<ByteMap>,
+}
+
+/// Where in a file its raw data and its global heap lie, in equal stretches from its start.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ByteMap {
+    pub file_bytes: u64,
+    pub stretch_bytes: u64,
+    pub raw_data: Vec<u64>,
+    pub global_heap: Vec<u64>,
+}
+
+impl ByteMap {
+    const STRETCHES: u64 = 120;
+
+    pub fn new(file_bytes: u64) -> Self {
+        let stretch_bytes = file_bytes.div_ceil(Self::STRETCHES).max(1);
+        let empty = vec![0; file_bytes.div_ceil(stretch_bytes) as usize];
+        Self { file_bytes, stretch_bytes, raw_data: empty.clone(), global_heap: empty }
+    }
+
+    pub fn add_raw_data(&mut self, offset: u64, bytes: u64) {
+        spread(&mut self.raw_data, self.stretch_bytes, offset, bytes);
+    }
+
+    pub fn add_global_heap(&mut self, offset: u64, bytes: u64) {
+        spread(&mut self.global_heap, self.stretch_bytes, offset, bytes);
+    }
+}
+
+fn spread(stretches: &mut [u64], width: u64, mut offset: u64, mut bytes: u64) {
+    while let Some(stretch) = stretches.get_mut((offset / width) as usize).filter(|_| bytes > 0) {
+        let part = bytes.min(width - offset % width);
+        *stretch += part;
+        (offset, bytes) = (offset + part, bytes - part);
+    }
+}

@@ -1,0 +1,187 @@
+//! Files that people type, and errors that point into them.
+
+use std::fmt::Display;
+use std::ops::Range;
+
+use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+use anyhow::{Result, anyhow};
+use h5gauge_model::text;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use toml::de::{DeTable, DeValue};
+
+/// A typed file's text, with LF line ends and no byte-order mark.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Source {
+    /// What errors call the file.
+    pub name: String,
+    pub text: String,
+}
+
+/// What is wrong with a TOML file, and the keys and array positions that lead to it.
+#[derive(Debug)]
+pub struct Problem {
+    keys: Vec<String>,
+    message: String,
+}
+
+impl Problem {
+    pub fn new(key: impl Display, message: impl Display) -> Self {
+        Self { keys: vec![key.to_string()], message: message.to_string() }
+    }
+
+    /// Fails with this problem unless `holds`.
+    pub fn unless(holds: bool, key: &str, message: impl Display) -> Result<(), Self> {
+        if holds { Ok(()) } else { Err(Self::new(key, message)) }
+    }
+}
+
+/// Says under which key an error lies.
+pub trait Blame<T> {
+    fn at(self, key: impl Display) -> Result<T, Problem>;
+}
+
+impl<T> Blame<T> for Result<T, Problem> {
+    fn at(self, key: impl Display) -> Self {
+        self.map_err(|mut problem| {
+            problem.keys.insert(0, key.to_string());
+            problem
+        })
+    }
+}
+
+impl<T> Blame<T> for Result<T> {
+    fn at(self, key: impl Display) -> Result<T, Problem> {
+        self.map_err(|error| Problem::new(key, format!("{error:#}")))
+    }
+}
+
+/// Valid input whose result is not the one that it says to expect. The exit status is 1, not 2.
+#[derive(Debug)]
+pub struct CheckFailed(pub String);
+
+impl Display for CheckFailed {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for CheckFailed {}
+
+impl Source {
+    pub fn new(name: &str, text: &str) -> Self {
+        Self { name: name.into(), text: text.trim_start_matches('\u{feff}').replace("\r\n", "\n") }
+    }
+
+    pub fn parse<T: DeserializeOwned>(&self) -> Result<T> {
+        toml::from_str(&self.text)
+            .map_err(|error| self.error_at(error.span().unwrap_or(0..0), error.message()))
+    }
+
+    /// The problem as an error that shows its line, or the nearest line that exists.
+    pub fn locate(&self, problem: Problem) -> anyhow::Error {
+        let mut span = 0..0;
+        if let Ok(root) = DeTable::parse(&self.text) {
+            let root = DeValue::Table(root.into_inner());
+            let mut value = &root;
+            for key in &problem.keys {
+                let by_position = || key.parse::<usize>().ok().and_then(|nth| value.get(nth));
+                let Some(inner) = value.get(key.as_str()).or_else(by_position) else { break };
+                (span, value) = (inner.span(), inner.get_ref());
+            }
+        }
+        self.error_at(span, &problem.message)
+    }
+
+    pub fn error_at(&self, span: Range<usize>, message: &str) -> anyhow::Error {
+        let start = self.text.floor_char_boundary(span.start);
+        let line_end =
+            self.text[start..].find('\n').map_or(self.text.len(), |length| start + length);
+        let span = start..self.text.floor_char_boundary(span.end.clamp(start, line_end));
+        let line = self.text[..start].matches('\n').count() + 1;
+        let snippet = Snippet::source(&self.text).annotation(AnnotationKind::Primary.span(span));
+        let drawn = Renderer::plain().render(&[Level::ERROR.primary_title("").element(snippet)]);
+        let drawn = drawn.split_once('\n').map_or("", |(_title, rest)| rest);
+        anyhow!("{}:{line}: {message}\n{drawn}", self.name)
+    }
+}
+
+pub fn check_version(version: u32) -> Result<(), Problem> {
+    let message =
+        format!("this h5gauge reads version 1 of the format, not {version}: use a newer h5gauge");
+    Problem::unless(version == 1, "version", message)
+}
+
+/// An id is shown in tables and compared between files, so what cannot be seen in it is refused.
+pub fn check_id(id: &str) -> Result<(), Problem> {
+    let visible = !id.is_empty() && id.trim() == id && text::printable(id) == id;
+    Problem::unless(
+        visible,
+        "id",
+        format!("the id {id:?} is empty or has a stray space or control character: retype it"),
+    )
+}
+
+/// Checks the `id` of each entry in an array of tables.
+pub fn check_unique<'a>(ids: impl IntoIterator<Item = &'a String>) -> Result<(), Problem> {
+    let mut seen = std::collections::HashSet::new();
+    ids.into_iter().enumerate().try_for_each(|(nth, id)| {
+        check_id(id).at(nth)?;
+        Problem::unless(
+            seen.insert(id),
+            "id",
+            format!("duplicate id `{id}`: give each entry its own"),
+        )
+        .at(nth)
+    })
+}
+
+/// A sentence that offers the names nearest to a wrong one.
+pub fn did_you_mean<'a>(wrong: &str, names: impl IntoIterator<Item = &'a str>) -> String {
+    let leaf = |name: &str| name.rsplit('/').next().unwrap_or_default().to_lowercase();
+    let likeness = |name: &str| {
+        strsim::normalized_damerau_levenshtein(wrong, name)
+            .max(strsim::normalized_damerau_levenshtein(&leaf(wrong), &leaf(name)))
+    };
+    let mut ranked: Vec<_> = names.into_iter().map(|name| (likeness(name), name)).collect();
+    ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let nearest = ranked.iter().take(3).map(|(_, name)| format!("`{}`", text::printable(name)));
+    match ranked.len() {
+        0 => "There are none to choose from.".into(),
+        _ => format!("Nearest: {}.", text::joined(nearest, ", ")),
+    }
+}
+
+/// `word` as one argument of a shell command.
+pub fn quoted(word: &str) -> String {
+    if text::printable(word) == word {
+        return shlex::try_quote(word).map_or_else(|_| word.to_owned(), Into::into);
+    }
+    // Control characters must not reach the terminal, yet the pasted command must get them back.
+    let escape = |byte: u8| match byte {
+        b' '..=b'~' if !b"'\\".contains(&byte) => char::from(byte).to_string(),
+        _ => format!("\\x{byte:02x}"),
+    };
+    format!("$'{}'", word.bytes().map(escape).collect::<String>())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_problem_is_shown_on_its_line() {
+        let source =
+            Source::new("study.toml", "\u{feff}[[cases]]\r\nid = 'a'\r\n[[cases]]\r\nid = 'a'\r\n");
+        let problem = check_unique(&["a".to_owned(), "a".to_owned()]).at("cases").unwrap_err();
+        let error = source.locate(problem).to_string();
+        assert!(error.starts_with("study.toml:4: duplicate id `a`"), "{error}");
+        assert!(error.contains("4 | id = 'a'\n  |      ^^^"), "{error}");
+    }
+
+    #[test]
+    fn shell_words_stay_one_word() {
+        assert_eq!(shlex::split(&quoted("a b's $(c)")).unwrap(), ["a b's $(c)"]);
+        assert_eq!(quoted("a\x1b'"), "$'a\\x1b\\x27'");
+    }
+}

@@ -1,0 +1,10 @@
+//! Where a file's bytes went: the report, what follows from it, and studies made of such reports.
+
+mod findings;
+mod report;
+mod study;
+
+pub use findings::{Finding, FindingKind};
+pub use report::{DatasetStorage, Report, Space, Totals, filter_name};
+pub(crate) use study::tabulate;
+pub use study::{Case, Observation, Spec};
