@@ -1,0 +1,56 @@
+//! Records an unmodified program's HDF5 reads, and reads the trace back as workloads for the model.
+//!
+//! This crate serves the `h5gauge` command and is not a stable API.
+
+mod blocks;
+#[path = "../preload/format.rs"]
+mod format;
+#[cfg(has_recorder)]
+#[allow(unsafe_code)]
+mod launch;
+mod recorded;
+mod trace;
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::ExitStatus;
+
+use anyhow::Result;
+pub use blocks::{compact, empty_trace};
+use h5gauge_model::CacheSettings;
+pub use recorded::Recorded;
+pub use trace::Trace;
+
+/// The cache to give a dataset, in one file or in any.
+#[derive(Clone, Debug)]
+pub struct Setting {
+    pub file: Option<PathBuf>,
+    pub dataset: String,
+    pub cache: CacheSettings,
+}
+
+/// Fails on systems that have no recorder.
+pub fn check_supported() -> Result<()> {
+    anyhow::ensure!(
+        cfg!(has_recorder),
+        "`record` and `run` work on x86-64 Linux with glibc only. Here, describe the loop to `h5gauge reads --select`"
+    );
+    Ok(())
+}
+
+/// Runs a program to its end with the recorder loaded, appending to the [`empty_trace`] at `trace`.
+/// With `settings`, the recorder applies them, and logs opens but not reads.
+#[cfg_attr(not(has_recorder), allow(unused_variables))]
+pub fn run(program: &[OsString], trace: &Path, settings: Option<&[Setting]>) -> Result<ExitStatus> {
+    #[cfg(has_recorder)]
+    return launch::run(program, trace, settings);
+    #[cfg(not(has_recorder))]
+    check_supported().map(|()| ExitStatus::default())
+}
+
+/// Ends this process as the program ended: with its exit status, or by its signal.
+pub fn exit_like(status: ExitStatus) -> ! {
+    #[cfg(has_recorder)]
+    launch::raise_again(status);
+    std::process::exit(status.code().unwrap_or(1))
+}

@@ -1,0 +1,210 @@
+//! One dataset's recorded reads, as a workload for the model.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use anyhow::Result;
+use h5gauge_model::{
+    CacheSettings, Dataset, Flow, Geometry, Layout, Reopen, Rules, Selection, Span, Step, Workload,
+    text,
+};
+
+use crate::format::{self, Input, Opened, tag};
+
+/// The reads that one cache served, still encoded.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Life {
+    pub(crate) process: u64,
+    /// The reads that filled the cache before the process was forked, and then its own.
+    pub(crate) reads: Vec<u8>,
+    pub(crate) inherited: u64,
+    pub(crate) own: u64,
+}
+
+/// Everything read from one dataset through one library under one cache setting.
+#[derive(Debug)]
+pub struct Recorded {
+    pub(crate) opened: Opened,
+    pub(crate) geometry: Geometry,
+    pub(crate) lives: Vec<Life>,
+    pub(crate) plain: bool,
+    /// A read lay outside the shape that the dataset had when it was opened.
+    pub(crate) resized: bool,
+    pub written: bool,
+}
+
+pub(crate) fn geometry(opened: &Opened) -> Result<Geometry> {
+    match opened.layout {
+        format::CHUNKED => Geometry::new(&opened.shape, &opened.chunk, opened.element_bytes),
+        _ => Geometry::unchunked(&opened.shape, opened.element_bytes),
+    }
+}
+
+/// Reads the body of a read record. The inner `None` is a selection that lies outside `shape`.
+pub(crate) fn decode(kind: u64, input: &mut Input<'_>, shape: &[u64]) -> Option<Option<Selection>> {
+    let rank = shape.len() as u64;
+    let span = |[start, stride, count, block]: [u64; 4], length: &u64| {
+        if count == 0 || block == 0 {
+            return Some(Span::range(0, 0));
+        }
+        let end = (count - 1).checked_mul(stride)?.checked_add(start)?.checked_add(block)?;
+        (end <= *length && (count == 1 || stride >= block))
+            .then(|| Span::new(start, stride, count, block))
+    };
+    let slab = |spans: &mut dyn Iterator<Item = [u64; 4]>| {
+        spans.zip(shape).map(|(numbers, length)| span(numbers, length)).collect::<Option<Vec<_>>>()
+    };
+    Some(match kind {
+        tag::BOX => {
+            slab(&mut input.numbers(2 * rank)?.chunks(2).map(|axis| [axis[0], 1, axis[1], 1]))
+                .map(Selection::Slab)
+        }
+        tag::STRIDED => slab(
+            &mut input
+                .numbers(4 * rank)?
+                .chunks(4)
+                .map(|axis| [axis[0], axis[1], axis[2], axis[3]]),
+        )
+        .map(Selection::Slab),
+        tag::UNION if rank > 0 => {
+            let blocks = input.number()?;
+            let corners = input.numbers(blocks.checked_mul(2 * rank)?)?;
+            let block = |corners: &[u64]| -> Option<Vec<Span>> {
+                let (first, last) = corners.split_at(shape.len());
+                slab(&mut first.iter().zip(last).map(|(first, last)| {
+                    [*first, 1, last.saturating_sub(*first).saturating_add(1), 1]
+                }))
+            };
+            corners.chunks(2 * shape.len()).map(block).collect::<Option<_>>().map(Selection::Union)
+        }
+        tag::POINTS if rank > 0 => {
+            let points = input.number()?;
+            let coordinates = input.numbers(points.checked_mul(rank)?)?;
+            let point = |point: &[u64]| {
+                point.iter().zip(shape).all(|(at, length)| at < length).then(|| point.to_vec())
+            };
+            coordinates.chunks(shape.len()).map(point).collect::<Option<_>>().map(Selection::Points)
+        }
+        _ => return None,
+    })
+}
+
+impl Life {
+    pub(crate) fn selections<'a>(
+        &'a self,
+        shape: &'a [u64],
+    ) -> impl Iterator<Item = Selection> + 'a {
+        let mut input = Input(&self.reads);
+        std::iter::from_fn(move || decode(input.number()?, &mut input, shape)?)
+    }
+
+    /// The start of a child's life, forked when this one had made `own` reads.
+    pub(crate) fn fork(&self, own: u64, shape: &[u64]) -> Self {
+        let inherited = self.inherited + own.min(self.own);
+        let mut input = Input(&self.reads);
+        for _ in 0..inherited {
+            input.number().and_then(|kind| decode(kind, &mut input, shape));
+        }
+        Self {
+            process: 0,
+            reads: self.reads[..self.reads.len() - input.0.len()].to_vec(),
+            inherited,
+            own: 0,
+        }
+    }
+}
+
+impl Recorded {
+    pub fn file(&self) -> &Path {
+        Path::new(OsStr::from_bytes(&self.opened.file))
+    }
+
+    pub fn dataset(&self) -> &OsStr {
+        OsStr::from_bytes(&self.opened.dataset)
+    }
+
+    /// The version of HDF5 that the program ran.
+    pub fn version(&self) -> String {
+        text::joined(self.opened.version, ".")
+    }
+
+    pub fn rules(&self) -> Option<Rules> {
+        Rules::of_version(self.opened.version[0], self.opened.version[1])
+    }
+
+    pub fn cache(&self) -> CacheSettings {
+        let [nslots, nbytes, w0] = self.opened.cache;
+        CacheSettings { nslots, nbytes, w0: f64::from_bits(w0) }
+    }
+
+    /// The position of the `h5gauge run` setting that matched this dataset.
+    pub fn setting(&self) -> Option<usize> {
+        self.opened.setting.checked_sub(1).map(|position| position as usize)
+    }
+
+    /// Whether the file still has the size and the time that it had when the program opened it.
+    pub fn file_is_unchanged(&self) -> bool {
+        self.opened.stamp != [0; 2] && format::stamp(self.file()) == self.opened.stamp
+    }
+
+    /// The dataset as the trace alone describes it, with every chunk taken as written.
+    pub fn model(&self) -> Dataset {
+        let layouts = [Layout::Compact, Layout::Contiguous, Layout::Chunked];
+        let layout = layouts.get(self.opened.layout as usize).copied().unwrap_or(Layout::Virtual);
+        let unchecked = [
+            (layout == Layout::Virtual, "data that lies in other files"),
+            (self.opened.variable_length, "variable-length types"),
+            (self.resized, "datasets that change their shape"),
+        ];
+        let unchecked =
+            unchecked.into_iter().find(|(holds, _)| *holds).map(|(_, what)| what.to_owned());
+        Dataset {
+            layout,
+            unchecked,
+            ..Dataset::imagined(self.geometry.clone(), self.opened.filtered)
+        }
+    }
+}
+
+impl Workload for Recorded {
+    fn selections(&self) -> u64 {
+        self.lives.iter().map(|life| life.own).sum()
+    }
+
+    fn replay(&self, visit: &mut dyn FnMut(Step<'_>) -> Result<Flow>) -> Result<()> {
+        let mut last_process = None;
+        for life in &self.lives {
+            let between = last_process.map(|last| {
+                if last == life.process { Step::Reopen(Reopen::Dataset) } else { Step::NewProcess }
+            });
+            if between.map(&mut *visit).transpose()? == Some(Flow::Stop) {
+                return Ok(());
+            }
+            last_process = Some(life.process);
+            for (nth, selection) in (0..).zip(life.selections(&self.opened.shape)) {
+                if visit(if nth < life.inherited {
+                    Step::Inherited(&selection)
+                } else {
+                    Step::Read(&selection)
+                })? == Flow::Stop
+                {
+                    return Ok(());
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn sample(&self, wanted: u64) -> Result<Vec<Selection>> {
+        let all = self
+            .lives
+            .iter()
+            .flat_map(|life| life.selections(&self.opened.shape).skip(life.inherited as usize));
+        Ok(all.step_by(self.selections().div_ceil(wanted.max(1)).max(1) as usize).collect())
+    }
+
+    fn fills_memory_plainly(&self) -> bool {
+        self.plain
+    }
+}
