@@ -1,1 +1,23 @@
+//! All of h5gauge that touches libhdf5: fixtures, the tracing driver, storage and attributes.
+//!
+//! libhdf5 can crash or spin on a damaged file, so call this from a process that may be lost, and
+//! watch [`progress`]. This crate serves the `h5gauge` command and is not a stable API.
 
+pub mod attrs;
+mod chunks;
+mod environment;
+#[allow(unsafe_code)]
+mod ffi;
+pub mod fixture;
+mod open;
+pub mod progress;
+pub mod reads;
+pub mod storage;
+pub mod studies;
+mod tap;
+mod types;
+mod walk;
+
+pub use environment::hdf5_version;
+pub use ffi::LibraryError;
+pub use open::{Origin, looks_like_hdf5};

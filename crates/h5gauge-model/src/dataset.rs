@@ -66,7 +66,7 @@ impl Dataset {
         !self.filtered || matches!(self.stored, Stored::Known(_))
     }
 
-    pub(crate) fn stored_bytes(&self, index: u64) -> Option<u64> {
+    pub fn stored_bytes(&self, index: u64) -> Option<u64> {
         match &self.stored {
             Stored::Everywhere => Some(self.geometry.chunk_bytes()),
             Stored::Known(sizes) => sizes.get(&index).copied(),

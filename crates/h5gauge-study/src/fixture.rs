@@ -204,14 +204,10 @@ impl Array {
         }
     }
 
-    /// The filters by name, in the order that they are applied.
-    pub fn filters(&self) -> Vec<String> {
-        let named = |on: bool, name: &str| on.then(|| name.to_owned());
-        let gzip = self.gzip.map(|level| format!("gzip {level}"));
-        [named(self.shuffle, "shuffle"), gzip, named(self.fletcher32, "fletcher32")]
-            .into_iter()
-            .flatten()
-            .collect()
+    /// The filters besides gzip, by name.
+    pub fn other_filters(&self) -> Vec<String> {
+        let named = [(self.shuffle, "shuffle"), (self.fletcher32, "fletcher32")];
+        named.into_iter().filter(|(on, _)| *on).map(|(_, name)| name.into()).collect()
     }
 
     /// Checks that the description makes sense, whatever its size.

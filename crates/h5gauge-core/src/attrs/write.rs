@@ -1,0 +1,164 @@
+//! Writes a file with one attribute, and proves that it reads back.
+
+use anyhow::{Context, Result, ensure};
+use h5gauge_study::attrs::{Base, Datum, Encoding, Facts, Fold, Host, Plan, Sharing};
+use h5gauge_study::fixture::{Number, NumberKind};
+
+use crate::Origin;
+use crate::ffi::{Dataset, DatasetOptions, Datatype, File, Object, Space, Values};
+use crate::types::{Padding, reference_to};
+
+const FLOAT64: Number = Number { kind: NumberKind::Float, bytes: 8, big_endian: false };
+/// Makes sure that a padded string has some padding for readers to keep or drop.
+const PADDING_BYTES: usize = 3;
+
+/// The bytes of the file, and the attribute as it reads back.
+pub fn generate(encoding: &Encoding, plan: &Plan) -> Result<(Vec<u8>, Facts)> {
+    let mut root_address = 0;
+    let image = File::generate(encoding.format, |file| {
+        let root = Object::at_path(file, b"/")?;
+        root_address = root.identity()?.1;
+        let base = base_type(plan)?;
+        let values = lay_out(plan, &base, root_address)?;
+        let datatype = match plan.fold {
+            None => base,
+            Some((Fold::Array, width)) => base.array_of(width as u64)?,
+            Some((Fold::Compound, _)) => base.compound_of(&plan.members)?,
+            Some((Fold::Vlen, _)) => base.sequence_of()?,
+        };
+        let add_dataset = |path, datatype: &Datatype| {
+            Dataset::create(
+                file,
+                path,
+                datatype,
+                &Space::new(Some(&[1]), &[])?,
+                &DatasetOptions::default(),
+            )
+        };
+        match encoding.shared {
+            Some(Sharing::Committed) => datatype.commit(file, "/type")?,
+            Some(Sharing::CommittedCopy) => datatype.duplicate()?.commit(file, "/type")?,
+            Some(Sharing::Dataset) => drop(add_dataset("/alike", &datatype)?),
+            None => {}
+        }
+        let host = match encoding.on {
+            Host::File => root,
+            Host::Group => file.create_group(encoding.on.path())?,
+            Host::Dataset => add_dataset(encoding.on.path(), &Datatype::number(FLOAT64)?)?.object,
+        };
+        let written = host.write_attribute(
+            &encoding.name,
+            &datatype,
+            &Space::new(plan.dims.as_deref(), &[])?,
+            &values,
+        );
+        written.context(
+            "cannot write the attribute. One over 64 KiB needs `format` to start at v108 or later",
+        )
+    })?;
+
+    let facts = super::inventory(&Origin::image(image.clone()), usize::MAX)?
+        .attributes
+        .pop()
+        .context("the attribute was not written")?;
+    // Compared as text, so that NaN equals NaN.
+    let read = facts.value.iter().flat_map(Datum::leaves).map(ToString::to_string);
+    let expected = plan.values.iter().map(|value| match (&plan.base, value) {
+        (Base::Reference, _) => reference_to(root_address.into()),
+        (Base::Opaque, Datum::Text(text)) => format!(
+            "0x{}",
+            hex::encode(&padded(text, longest_text(plan), 0)[..longest_text(plan).min(256)])
+        ),
+        _ => value.to_string(),
+    });
+    ensure!(
+        facts.dims == plan.dims && read.eq(expected),
+        "the attribute does not read back as it was written"
+    );
+    Ok((image, facts))
+}
+
+fn texts(plan: &Plan) -> impl Iterator<Item = &String> {
+    plan.values
+        .iter()
+        .filter_map(|value| if let Datum::Text(text) = value { Some(text) } else { None })
+}
+
+fn longest_text(plan: &Plan) -> usize {
+    texts(plan).map(String::len).max().unwrap_or(1)
+}
+
+fn padded(text: &str, bytes: usize, padding: u8) -> Vec<u8> {
+    text.bytes().chain(std::iter::repeat(padding)).take(bytes).collect()
+}
+
+fn base_type(plan: &Plan) -> Result<Datatype> {
+    let (longest, utf8) = (longest_text(plan), texts(plan).any(|text| !text.is_ascii()));
+    match &plan.base {
+        Base::Number(number) => Datatype::number(*number),
+        Base::LongDouble => Datatype::long_double(),
+        Base::Complex => Datatype::number(FLOAT64)?.complex_of(),
+        Base::NullTerminated => Datatype::string(Some(longest + 1), Padding::NullTerminated, utf8),
+        Base::NullPadded => Datatype::string(Some(longest + PADDING_BYTES), Padding::Nulls, utf8),
+        Base::SpacePadded => Datatype::string(Some(longest + PADDING_BYTES), Padding::Spaces, utf8),
+        Base::VariableString => Datatype::string(None, Padding::NullTerminated, true),
+        Base::Enum(members) => Datatype::enumeration(members),
+        Base::Bitfield => Datatype::bitfield(),
+        Base::Opaque => Datatype::opaque(longest),
+        Base::Reference => Datatype::object_reference(),
+    }
+}
+
+/// The values as the library expects them in memory. Arrays and compounds are their values in a row.
+fn lay_out(plan: &Plan, base: &Datatype, root_address: u64) -> Result<Values> {
+    let in_a_row = |values: &[Datum]| {
+        let mut out = Values::default();
+        for value in values {
+            let float = value.as_f64().unwrap_or_default();
+            match (&plan.base, value) {
+                (Base::Number(number), Datum::Integer(integer)) => {
+                    number.encode(*integer, float, &mut out.bytes)
+                }
+                (Base::Number(number), _) => number.encode(0, float, &mut out.bytes),
+                (Base::Complex, _) => FLOAT64.encode(0, float, &mut out.bytes),
+                (Base::LongDouble, _) => out.bytes.extend(extended(float).to_le_bytes()),
+                (Base::Bitfield, _) => out.bytes.push(float as u8),
+                (Base::Reference, _) => out.bytes.extend(root_address.to_le_bytes()),
+                (Base::Enum(members), Datum::Word(name)) => out
+                    .bytes
+                    .extend(members.iter().position(|member| member == name).map(|nth| nth as u8)),
+                (Base::VariableString, Datum::Text(text)) => out.push_variable_string(text)?,
+                (_, Datum::Text(text)) => out.bytes.extend(padded(
+                    text,
+                    base.bytes(),
+                    if plan.base == Base::SpacePadded { b' ' } else { 0 },
+                )),
+                _ => anyhow::bail!("the type cannot hold {value}"),
+            }
+        }
+        Ok(out)
+    };
+    let Some((Fold::Vlen, width)) = plan.fold else { return in_a_row(&plan.values) };
+    let mut sequences = Values::default();
+    for values in plan.values.chunks(width * if plan.base == Base::Complex { 2 } else { 1 }) {
+        sequences.push_sequence(width, in_a_row(values)?);
+    }
+    Ok(sequences)
+}
+
+/// The bits of an f64 as x86's 80-bit float, whose leading one is explicit.
+fn extended(number: f64) -> u128 {
+    let (exponent, fraction) = ((number.to_bits() >> 52) & 0x7ff, number.to_bits() << 12 >> 1);
+    let (exponent, significand) = match (exponent, fraction) {
+        (0, 0) => (0, 0),
+        (0, _) => (
+            16383 - 1022 - u64::from(fraction.leading_zeros()),
+            fraction << fraction.leading_zeros(),
+        ),
+        (0x7ff, _) => (0x7fff, 1 << 63 | fraction),
+        _ => (exponent + 16383 - 1023, 1 << 63 | fraction),
+    };
+    u128::from(number.is_sign_negative()) << 79
+        | u128::from(exponent) << 64
+        | u128::from(significand)
+}

@@ -1,0 +1,144 @@
+//! Files, always through the tracing driver.
+
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+use std::rc::Rc;
+
+use anyhow::{Context, Result};
+use h5gauge_study::fixture::Format;
+use hdf5::globals::{H5P_FILE_ACCESS, H5P_FILE_CREATE, H5P_GROUP_CREATE};
+use hdf5_sys::h5ac::H5AC_cache_config_t;
+use hdf5_sys::h5c::{H5C_cache_decr_mode, H5C_cache_flash_incr_mode, H5C_cache_incr_mode};
+use hdf5_sys::h5f::*;
+use hdf5_sys::h5g::H5Gcreate2;
+use hdf5_sys::h5i::hid_t;
+use hdf5_sys::h5l::H5Ldelete;
+use hdf5_sys::h5p::*;
+
+use super::{Id, Object, c_name, checked, driver, filters, plain};
+use crate::tap::Tap;
+
+pub(crate) struct File {
+    pub(super) id: Id,
+    pub(crate) tap: Rc<Tap>,
+}
+
+/// What belongs to the file as a whole.
+pub(crate) struct FileSizes {
+    pub(crate) user_block: u64,
+    pub(crate) superblock: u64,
+    /// With the structures that track it.
+    pub(crate) free_space: u64,
+    pub(crate) shared_messages: u64,
+    /// The widths of an address and of a length.
+    pub(crate) address_bytes: usize,
+    pub(crate) length_bytes: usize,
+}
+
+/// A creation property list for objects that record no times, so that fixtures are reproducible.
+pub(super) fn timeless(class: impl FnOnce() -> hid_t) -> Result<Id> {
+    let list = Id::own(plain!(H5Pcreate(class())))?;
+    plain!(H5Pset_obj_track_times(list.0, 0_u8))?;
+    Ok(list)
+}
+
+impl File {
+    pub(crate) fn open(name: &Path, tap: Rc<Tap>) -> Result<Self> {
+        filters::register();
+        let (name, access) =
+            (c_name(name.as_os_str().as_bytes())?, Id::own(plain!(H5Pcreate(*H5P_FILE_ACCESS)))?);
+        // SAFETY: the name ends in NUL.
+        let id = driver::open_with(&access, tap.clone(), || unsafe {
+            H5Fopen(name.as_ptr(), H5F_ACC_RDONLY, access.0)
+        })?;
+        Ok(Self { id, tap })
+    }
+
+    /// Makes a file in memory, lets `fill` write to it, and returns its bytes.
+    pub(crate) fn generate(
+        format: [Format; 2],
+        fill: impl FnOnce(&Self) -> Result<()>,
+    ) -> Result<Vec<u8>> {
+        use H5F_libver_t::*;
+        filters::register();
+        let bounds = [
+            H5F_LIBVER_EARLIEST,
+            H5F_LIBVER_V18,
+            H5F_LIBVER_V110,
+            H5F_LIBVER_V112,
+            H5F_LIBVER_V114,
+            H5F_LIBVER_V200,
+        ];
+        let [low, high] = format.map(|format| bounds[format as usize]);
+        let (creation, access) =
+            (timeless(|| *H5P_FILE_CREATE)?, Id::own(plain!(H5Pcreate(*H5P_FILE_ACCESS)))?);
+        plain!(H5Pset_libver_bounds(access.0, low, high))?;
+        let tap = Tap::draft();
+        // SAFETY: the name ends in NUL.
+        let create =
+            || unsafe { H5Fcreate(c"fixture".as_ptr(), H5F_ACC_TRUNC, creation.0, access.0) };
+        let file = Self { id: driver::open_with(&access, tap.clone(), create)?, tap: tap.clone() };
+        fill(&file)?;
+        drop(file);
+        // The driver lets go of the tap when the library has flushed and closed the file.
+        Rc::into_inner(tap)
+            .and_then(|tap| tap.edit(std::mem::take))
+            .context("the fixture could not be closed")
+    }
+
+    pub(crate) fn create_group(&self, path: &str) -> Result<Object> {
+        let (path, creation) = (c_name(path.as_bytes())?, timeless(|| *H5P_GROUP_CREATE)?);
+        // SAFETY: the path ends in NUL.
+        Id::own(checked(|| unsafe {
+            H5Gcreate2(self.id.0, path.as_ptr(), H5P_DEFAULT, creation.0, H5P_DEFAULT)
+        }))
+        .map(Object)
+    }
+
+    pub(crate) fn delete(&self, path: &str) -> Result<()> {
+        let path = c_name(path.as_bytes())?;
+        // SAFETY: the path ends in NUL.
+        checked(|| unsafe { H5Ldelete(self.id.0, path.as_ptr(), H5P_DEFAULT) }).map(drop)
+    }
+
+    pub(crate) fn sizes(&self) -> Result<FileSizes> {
+        let creation = Id::own(plain!(H5Fget_create_plist(self.id.0)))?;
+        let (mut info, mut user_block, mut address_bytes, mut length_bytes) =
+            (H5F_info2_t::default(), 0, 0, 0);
+        // SAFETY: each call writes to the values that it is given.
+        unsafe {
+            checked(|| H5Fget_info2(self.id.0, &mut info))?;
+            checked(|| H5Pget_userblock(creation.0, &mut user_block))?;
+            checked(|| H5Pget_sizes(creation.0, &mut address_bytes, &mut length_bytes))?;
+        }
+        let sum = |parts: &[u64]| parts.iter().fold(0_u64, |sum, part| sum.saturating_add(*part));
+        Ok(FileSizes {
+            user_block,
+            superblock: sum(&[info.super_.super_size, info.super_.super_ext_size]),
+            free_space: sum(&[info.free.meta_size, info.free.tot_space]),
+            shared_messages: sum(&[
+                info.sohm.hdr_size,
+                info.sohm.msgs_info.index_size,
+                info.sohm.msgs_info.heap_size,
+            ]),
+            address_bytes,
+            length_bytes,
+        })
+    }
+
+    /// Fixes the size of the metadata cache. Left alone it grows to hundreds of megabytes in
+    /// memory during a scan, which visits nothing twice.
+    pub(crate) fn limit_metadata_cache(&self, bytes: usize) -> Result<()> {
+        // SAFETY: zeros are valid for every field, and the library fills in the structure that we pass back.
+        unsafe {
+            let mut config = H5AC_cache_config_t { version: 1, ..std::mem::zeroed() };
+            checked(|| H5Fget_mdc_config(self.id.0, &mut config))?;
+            (config.set_initial_size, config.initial_size, config.min_size, config.max_size) =
+                (1, bytes, bytes, bytes);
+            config.incr_mode = H5C_cache_incr_mode::H5C_incr__off;
+            config.flash_incr_mode = H5C_cache_flash_incr_mode::H5C_flash_incr__off;
+            config.decr_mode = H5C_cache_decr_mode::H5C_decr__off;
+            checked(|| H5Fset_mdc_config(self.id.0, &config)).map(drop)
+        }
+    }
+}

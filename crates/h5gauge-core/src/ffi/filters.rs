@@ -1,0 +1,102 @@
+//! Two filters of our own: a zstd decoder, and one that passes data through and counts decodes.
+
+use std::cell::Cell;
+use std::ffi::{CStr, c_int, c_uint, c_void};
+use std::io::Read;
+use std::sync::Once;
+
+use hdf5_sys::h5::{H5allocate_memory, H5free_memory};
+use hdf5_sys::h5z::{H5Z_FLAG_REVERSE, H5Z_class2_t, H5Z_func_t, H5Zfilter_avail, H5Zregister};
+
+use super::{ask, locked};
+
+/// From the range that The HDF Group leaves for private use.
+pub(super) const COUNTER: c_int = 401;
+const ZSTD: c_int = 32015;
+/// Before HDF5 2.0 no chunk could be larger.
+const LARGEST_CHUNK: u64 = 1 << 32;
+
+thread_local! {
+    static DECODES: Cell<u64> = const { Cell::new(0) };
+}
+
+/// How many chunks the counting filter has decoded on this thread.
+pub(crate) fn decodes_counted() -> u64 {
+    DECODES.get()
+}
+
+pub(crate) fn is_available(filter: u32) -> bool {
+    register();
+    ask!(H5Zfilter_avail(filter as c_int)) > 0
+}
+
+pub(super) fn register() {
+    unsafe extern "C" {
+        // The sys crate declares its argument as a pointer.
+        fn H5PLset_loading_state(plugins: c_uint) -> c_int;
+    }
+    static ONCE: Once = Once::new();
+    let add = |id, name: &'static CStr, encoder_present, filter: H5Z_func_t| {
+        let class = H5Z_class2_t {
+            version: 1,
+            id,
+            encoder_present,
+            decoder_present: 1,
+            name: name.as_ptr(),
+            can_apply: None,
+            set_local: None,
+            filter,
+        };
+        // SAFETY: the lock is held, the library copies the structure, and the name is static.
+        unsafe { H5Zregister((&raw const class).cast()) };
+    };
+    locked(|| {
+        ONCE.call_once(|| {
+            // A plugin is linked to some other libhdf5, and would make results depend on the machine.
+            ask!(H5PLset_loading_state(0_u32));
+            add(COUNTER, c"h5gauge counter", 1, Some(count));
+            add(ZSTD, c"zstd", 0, Some(unzstd));
+        });
+    });
+}
+
+unsafe extern "C" fn count(
+    flags: c_uint,
+    _: usize,
+    _: *const c_uint,
+    bytes: usize,
+    _: *mut usize,
+    _: *mut *mut c_void,
+) -> usize {
+    DECODES.set(DECODES.get() + u64::from(flags & H5Z_FLAG_REVERSE != 0));
+    bytes
+}
+
+unsafe extern "C" fn unzstd(
+    flags: c_uint,
+    _: usize,
+    _: *const c_uint,
+    bytes: usize,
+    capacity: *mut usize,
+    buffer: *mut *mut c_void,
+) -> usize {
+    // SAFETY: the library passes a buffer that holds `bytes` bytes.
+    let packed = unsafe { std::slice::from_raw_parts((*buffer).cast::<u8>(), bytes) };
+    let mut plain = Vec::new();
+    let decoded = zstd::Decoder::with_buffer(packed)
+        .and_then(|decoder| decoder.take(LARGEST_CHUNK).read_to_end(&mut plain));
+    if flags & H5Z_FLAG_REVERSE == 0 || decoded.is_err() {
+        return 0;
+    }
+    // SAFETY: a filter replaces the buffer with one from the library's allocator, and frees the old one.
+    unsafe {
+        let fresh = H5allocate_memory(plain.len(), 0);
+        if fresh.is_null() {
+            return 0;
+        }
+        fresh.cast::<u8>().copy_from_nonoverlapping(plain.as_ptr(), plain.len());
+        H5free_memory(buffer.replace(fresh));
+        *capacity = plain.len();
+    }
+    plain.len()
+}

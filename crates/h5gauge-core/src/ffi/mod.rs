@@ -1,0 +1,165 @@
+//! The only `unsafe` in the crate: libhdf5's C interface, behind handles that close on drop.
+//!
+//! The binding's safe layer cannot hold names that are not UTF-8, nor types that Rust has no
+//! counterpart for, and users' files have both. So this uses its lock and its raw declarations.
+
+mod attribute;
+mod dataset;
+mod datatype;
+mod driver;
+mod file;
+mod filters;
+mod memory;
+mod object;
+mod space;
+
+use std::ffi::{CStr, CString, c_char, c_uint, c_void};
+use std::marker::PhantomData;
+
+use anyhow::{Context, Result};
+pub(crate) use attribute::Attribute;
+pub(crate) use dataset::{
+    ChunkEntry, Creation, Dataset, DatasetOptions, Filter, IndexKind, Reading,
+};
+pub(crate) use datatype::Datatype;
+pub(crate) use file::{File, FileSizes};
+pub(crate) use filters::{decodes_counted, is_available};
+use hdf5_sys::h5e::{H5E_DEFAULT, H5E_direction_t, H5E_error2_t, H5Ewalk2};
+use hdf5_sys::h5i::{H5Idec_ref, hid_t};
+pub(crate) use memory::{Elements, HeapUse, Values};
+pub(crate) use object::{Kind, Object, ObjectSizes};
+pub(crate) use space::Space;
+
+use crate::progress;
+
+/// A failure inside libhdf5. It displays as its innermost reason.
+#[derive(Debug)]
+pub struct LibraryError {
+    /// The library's whole error stack, a line for each frame, innermost first.
+    pub stack: String,
+    reason: String,
+}
+
+impl std::fmt::Display for LibraryError {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(out, "HDF5 says \"{}\"", h5gauge_model::text::printable(&self.reason))
+    }
+}
+
+impl std::error::Error for LibraryError {}
+
+#[cold]
+fn last_error() -> anyhow::Error {
+    unsafe extern "C" fn add(_: c_uint, frame: *const H5E_error2_t, error: *mut c_void) -> i32 {
+        // SAFETY: the library passes a valid frame, whose strings are null or end in NUL, and our own pointer.
+        let (error, function, reason) = unsafe {
+            (&mut *error.cast::<LibraryError>(), text((*frame).func_name), text((*frame).desc))
+        };
+        error.stack += &format!("{function}: {reason}\n");
+        if error.reason.is_empty() {
+            error.reason = reason;
+        }
+        0
+    }
+    let mut error = LibraryError { stack: String::new(), reason: String::new() };
+    // SAFETY: the caller holds the lock, and `error` outlives the walk.
+    unsafe {
+        H5Ewalk2(H5E_DEFAULT, H5E_direction_t::H5E_WALK_UPWARD, Some(add), (&raw mut error).cast())
+    };
+    error.into()
+}
+
+/// # Safety
+/// `pointer` is null, or points to a string that ends in NUL.
+unsafe fn text(pointer: *const c_char) -> String {
+    // SAFETY: by this function's contract.
+    if pointer.is_null() {
+        String::new()
+    } else {
+        unsafe { CStr::from_ptr(pointer) }.to_string_lossy().into_owned()
+    }
+}
+
+/// Runs library calls under the binding's global lock.
+#[inline]
+fn locked<T>(calls: impl FnOnce() -> T) -> T {
+    hdf5::sync::sync(|| {
+        let outer = progress::set_in_library(true);
+        let result = calls();
+        progress::set_in_library(outer);
+        result
+    })
+}
+
+/// As `locked`, for a call that fails by returning a negative number.
+#[inline]
+fn checked<T: Default + PartialOrd>(call: impl FnOnce() -> T) -> Result<T> {
+    locked(|| {
+        let result = call();
+        if result < T::default() { Err(last_error()) } else { Ok(result) }
+    })
+}
+
+/// Arguments that cannot break memory safety. The library checks every id that it is given.
+trait ByValue {}
+
+macro_rules! by_value {
+    ($($kind:ty),*) => { $(impl ByValue for $kind {})* };
+}
+by_value!(i64, i32, u8, u32, u64, usize, f64);
+by_value!(hdf5_sys::h5f::H5F_libver_t, hdf5_sys::h5s::H5S_class_t, hdf5_sys::h5t::H5T_class_t);
+by_value!(
+    hdf5_sys::h5t::H5T_str_t,
+    hdf5_sys::h5t::H5T_cset_t,
+    hdf5_sys::h5t::H5T_order_t,
+    hdf5_sys::h5t::H5T_sign_t
+);
+
+#[inline]
+fn by_value<T: ByValue>(argument: T) -> T {
+    argument
+}
+
+/// Calls a function that takes no pointer. `plain!` checks its result, and `ask!` returns it as it is.
+macro_rules! plain {
+    ($($call:tt)*) => { $crate::ffi::call_by_value!($crate::ffi::checked, $($call)*) };
+}
+macro_rules! ask {
+    ($($call:tt)*) => { $crate::ffi::call_by_value!($crate::ffi::locked, $($call)*) };
+}
+macro_rules! call_by_value {
+    ($runner:path, $function:ident($($argument:expr),*)) => {
+        // SAFETY: the lock is held, and `by_value` admits no pointer.
+        $runner(|| unsafe { $function($($crate::ffi::by_value($argument)),*) })
+    };
+}
+use {ask, call_by_value, plain};
+
+/// An id that we own. It stays on its thread, as the driver's state does.
+#[derive(Debug)]
+struct Id(hid_t, PhantomData<*const ()>);
+
+impl Id {
+    fn own(id: Result<hid_t>) -> Result<Self> {
+        id.map(|id| Self(id, PhantomData))
+    }
+}
+
+impl Drop for Id {
+    fn drop(&mut self) {
+        ask!(H5Idec_ref(self.0));
+    }
+}
+
+fn c_name(name: &[u8]) -> Result<CString> {
+    CString::new(name).context("a name cannot hold a NUL")
+}
+
+/// The versions of HDF5 and zlib.
+pub(crate) fn versions() -> (String, String) {
+    let [mut major, mut minor, mut release] = [0; 3];
+    // SAFETY: three valid integers to write to.
+    locked(|| unsafe { hdf5_sys::h5::H5get_libversion(&mut major, &mut minor, &mut release) });
+    // SAFETY: zlib returns a static string.
+    (format!("{major}.{minor}.{release}"), unsafe { text(libz_sys::zlibVersion()) })
+}

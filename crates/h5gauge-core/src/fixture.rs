@@ -1,0 +1,56 @@
+//! Writes generated arrays, byte for byte the same each time.
+
+use anyhow::Result;
+use h5gauge_model::{Flow, Step, Workload};
+use h5gauge_study::fixture::{Array, DATASET};
+
+use crate::ffi::{Dataset, DatasetOptions, Datatype, File, Space, Values};
+use crate::types::Padding;
+
+/// The bytes of a file that holds the array.
+pub fn generate(array: &Array) -> Result<Vec<u8>> {
+    write(array, false)
+}
+
+/// The same array with one more filter, which counts decodes. The library's gzip cannot be replaced.
+pub(crate) fn generate_counting_twin(array: &Array) -> Result<Vec<u8>> {
+    write(array, true)
+}
+
+fn write(array: &Array, counts_decodes: bool) -> Result<Vec<u8>> {
+    let (datatype, values) = match array.number()? {
+        Some(number) => (Datatype::number(number)?, Values::plain(array.payload(number)?)),
+        None => {
+            let mut values = Values::default();
+            array.strings().iter().try_for_each(|text| values.push_variable_string(text))?;
+            (Datatype::string(None, Padding::NullTerminated, true)?, values)
+        }
+    };
+    let space = Space::new(Some(&array.shape), &array.unlimited)?;
+    let options = DatasetOptions {
+        chunks: array.chunks.as_deref(),
+        counts_decodes,
+        shuffle: array.shuffle,
+        gzip: array.gzip,
+        fletcher32: array.fletcher32,
+        unfiltered_edges: array.unfiltered_edges,
+    };
+    let writes = array.written_pattern()?;
+    File::generate(array.format, |file| {
+        let add = |name| {
+            let dataset = Dataset::create(file, name, &datatype, &space, &options)?;
+            writes.replay(&mut |step| {
+                if let Step::Read(selection) = step {
+                    dataset.write(selection, &values)?;
+                }
+                Ok(Flow::Continue)
+            })
+        };
+        if !array.deleted_copy {
+            return add(DATASET);
+        }
+        add("copy")?;
+        add(DATASET)?;
+        file.delete("copy")
+    })
+}

@@ -1,0 +1,155 @@
+//! One run of a workload, on a file opened afresh.
+
+use anyhow::{Context, Result, bail, ensure};
+use h5gauge_model::{
+    CacheSettings, Config, Counts, Flow, Layout, Prediction, Reader, Reopen, Selection, Step,
+    Workload, limits, text,
+};
+use h5gauge_study::reads::Extent;
+
+use super::Target;
+use crate::ffi::{Dataset, File, Reading, decodes_counted};
+use crate::tap::Purpose;
+
+#[derive(Clone, Copy, Debug)]
+pub struct RawRequest {
+    pub extent: Extent,
+    /// The index of the chunk that the request lies in, and its offset within the chunk.
+    pub within: Option<(u64, u64)>,
+    /// It is a stored chunk exactly.
+    pub whole: bool,
+}
+
+/// One selection, and what it made the library do.
+pub struct Observed<'a> {
+    pub selection: &'a Selection,
+    pub data: &'a [u8],
+    pub raw: &'a [RawRequest],
+    pub metadata: &'a [Extent],
+    /// Counted only in a fixture's counting twin.
+    pub decodes: u64,
+}
+
+pub struct Measured {
+    pub counts: Counts,
+    /// As the library reports them.
+    pub cache: CacheSettings,
+    /// The metadata reads that opened the file and the dataset the first time.
+    pub opening: Vec<Extent>,
+}
+
+impl Target {
+    /// Whether the linked library makes the same reads here as a library under `config` would.
+    pub fn linked_library_stands_in(config: &Config, prediction: &Prediction) -> bool {
+        config.rules == Reader::LINKED.rules() || !prediction.depends_on_release
+    }
+
+    fn open_logged(&self) -> Result<File> {
+        let tap = self.origin.tap()?;
+        tap.log.replace(Some(Vec::new()));
+        self.origin.open_through(tap)
+    }
+
+    pub fn measure(
+        &self,
+        workload: &dyn Workload,
+        cache: &CacheSettings,
+        observe: &mut dyn FnMut(&Observed<'_>) -> Result<()>,
+    ) -> Result<Measured> {
+        if let Some(filter) = self.missing_filter() {
+            bail!(
+                "the filter {filter} is not built into h5gauge, so reads cannot be measured. Use --predict, which needs no filter"
+            );
+        }
+        let mut file = self.open_logged()?;
+        let mut dataset = Some(Dataset::open(&file, &self.path, cache)?);
+        let (mut raw, mut metadata, mut reading) = (Vec::new(), Vec::new(), Reading::default());
+        self.sort_reads(&file, &mut raw, &mut metadata);
+        let in_force = dataset
+            .iter()
+            .filter(|_| self.model.layout == Layout::Chunked)
+            .map(Dataset::cache_in_force)
+            .next();
+        let mut measured = Measured {
+            counts: Counts::default(),
+            cache: in_force.unwrap_or(Ok(*cache))?,
+            opening: metadata.clone(),
+        };
+
+        workload.replay(&mut |step| {
+            let (Step::Read(selection) | Step::Inherited(selection)) = step else {
+                dataset = None;
+                if !matches!(step, Step::Reopen(Reopen::Dataset)) {
+                    file = self.open_logged()?;
+                }
+                return Ok(Flow::Continue);
+            };
+            let bytes = selection.elements().saturating_mul(self.model.geometry.element_bytes());
+            ensure!(
+                bytes <= limits::SELECTION_BYTES,
+                "one selection is {}, and at most {} is read into memory. Use --predict",
+                text::bytes(bytes),
+                text::bytes(limits::SELECTION_BYTES)
+            );
+            let dataset = match &mut dataset {
+                Some(dataset) => dataset,
+                closed => closed.insert(Dataset::open(&file, &self.path, cache)?),
+            };
+            let decodes_before = decodes_counted();
+            let data = dataset
+                .read(selection, &mut reading)
+                .with_context(|| format!("cannot read [{selection}]; the data may be damaged"))?;
+            self.sort_reads(&file, &mut raw, &mut metadata);
+            if matches!(step, Step::Read(_)) {
+                self.count(bytes, &raw, &mut measured.counts);
+                let decodes = decodes_counted() - decodes_before;
+                observe(&Observed {
+                    selection,
+                    data: data.bytes(),
+                    raw: &raw,
+                    metadata: &metadata,
+                    decodes,
+                })?;
+            }
+            Ok(Flow::Continue)
+        })?;
+        Ok(measured)
+    }
+
+    /// Empties the driver's log into the two lists.
+    fn sort_reads(&self, file: &File, raw: &mut Vec<RawRequest>, metadata: &mut Vec<Extent>) {
+        raw.clear();
+        metadata.clear();
+        for access in file.tap.log.borrow_mut().iter_mut().flat_map(|log| log.drain(..)) {
+            let extent = Extent { offset: access.offset, bytes: access.bytes };
+            if access.purpose != Purpose::RawData {
+                metadata.push(extent);
+                continue;
+            }
+            let before =
+                &self.pieces[..self.pieces.partition_point(|piece| piece.offset <= extent.offset)];
+            let piece = before.last().filter(|piece| {
+                extent.offset + extent.bytes <= piece.offset.saturating_add(piece.bytes)
+            });
+            raw.push(RawRequest {
+                extent,
+                within: piece.map(|piece| (piece.index, extent.offset - piece.offset)),
+                whole: self.model.layout == Layout::Chunked
+                    && piece.is_some_and(|piece| piece.bytes == extent.bytes),
+            });
+        }
+    }
+
+    fn count(&self, selected_bytes: u64, raw: &[RawRequest], counts: &mut Counts) {
+        counts.add_selection(selected_bytes);
+        for request in raw {
+            match request.within.filter(|_| request.whole) {
+                Some((index, _)) if self.model.decodes(index) => {
+                    counts.add_chunk(request.extent.bytes, self.model.geometry.chunk_bytes())
+                }
+                Some(_) => counts.add_chunk(request.extent.bytes, 0),
+                None => counts.add_requests(1, request.extent.bytes),
+            }
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! Carries out a study's measurements. Each kind turns its spec into observations.
+
+mod attrs;
+mod reads;
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use h5gauge_study::{Blame, Job, Measurement, Problem, RawTrace, Source, Spec, storage};
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+
+use crate::{Origin, environment, fixture};
+
+/// The answer to a job, as JSON.
+pub fn run(job: &Job) -> Result<Value> {
+    match job {
+        Job::Study { source, folder } => Ok(json!(measure(source, folder.as_ref())?)),
+        Job::Probes { studies, folder } => {
+            Ok(json!(attrs::write_probes(studies, folder.as_ref())?))
+        }
+    }
+}
+
+fn measure(source: &Source, folder: &Path) -> Result<Measurement> {
+    let spec = Spec::parse(source)?;
+    let observations = match &spec {
+        Spec::Reads(spec) => reads::observe(spec, folder).map(|observations| json!(observations)),
+        Spec::Storage(spec) => each_case(&spec.cases, |case| observe_storage(case, folder))
+            .map(|observations| json!(observations)),
+        Spec::Attributes(spec) => attrs::observe(spec).map(|observations| json!(observations)),
+    };
+    let raw = RawTrace {
+        schema_version: 1,
+        library: environment::library(spec.format_bounds()),
+        locked: environment::locked(),
+        observations: observations.map_err(|problem| source.locate(problem))?,
+    };
+    Ok(Measurement { host: environment::host(), raw })
+}
+
+/// Observes each case, and blames a failure on that case's line.
+fn each_case<'a, C, T>(
+    cases: &'a [C],
+    mut observe: impl FnMut(&'a C) -> Result<T, Problem>,
+) -> Result<Vec<T>, Problem> {
+    cases.iter().enumerate().map(|(nth, case)| observe(case).at(nth).at("cases")).collect()
+}
+
+fn observe_storage(case: &storage::Case, folder: &Path) -> Result<storage::Observation, Problem> {
+    let name = case.file.as_deref().unwrap_or("fixture.h5");
+    let observe = || {
+        let origin = match &case.fixture {
+            Some(array) => Origin::image(fixture::generate(array)?),
+            None => Origin::Path(folder.join(name)),
+        };
+        let report =
+            crate::storage::scan(&origin, name, None, None).with_context(|| name.to_owned())?;
+        anyhow::Ok(storage::Observation {
+            case: case.id.clone(),
+            sha256: size_and_hash(&origin)?.1,
+            report,
+        })
+    };
+    observe().at(if case.file.is_some() { "file" } else { "fixture" })
+}
+
+fn size_and_hash(origin: &Origin) -> Result<(u64, String)> {
+    const BLOCK: u64 = 1 << 20;
+    let (tap, mut hash, mut block) = (origin.tap()?, Sha256::new(), Vec::new());
+    for start in (0..tap.len()).step_by(BLOCK as usize) {
+        block.resize(BLOCK.min(tap.len() - start) as usize, 0);
+        tap.peek(start, &mut block)?;
+        hash.update(&block);
+    }
+    Ok((tap.len(), hex::encode(hash.finalize())))
+}
