@@ -1,1 +1,40 @@
+//! Turns tables into CSV, JSON, hashes and pages, and then writes them or compares them.
+//!
+//! ```text
+//! Workspace::load -> measure (or committed_traces) -> render -> write (or compare)
+//! ```
+//!
+//! It knows tables, not HDF5. This crate serves the `h5gauge` command and is not a stable API.
+#![forbid(unsafe_code)]
 
+mod about;
+mod article;
+mod artifacts;
+pub mod charts;
+mod compare;
+mod dataset;
+mod differences;
+mod document;
+mod metadata;
+mod pages;
+mod render;
+pub mod scaffold;
+mod theme;
+mod traces;
+mod workspace;
+mod write;
+
+pub use artifacts::{Artifacts, SITE};
+pub use compare::{Verification, compare};
+pub use dataset::spreadsheet_safe;
+pub use document::{Block, Document, to_html};
+pub use render::render;
+pub use theme::escape;
+pub use traces::{Trace, committed_traces, measure};
+pub use workspace::{Workspace, read_source};
+pub use write::{Changes, Lock, write};
+
+/// The exit status for an error: 1 if a check failed, and 2 for bad usage or input.
+pub fn exit_status(error: &anyhow::Error) -> u8 {
+    if error.is::<h5gauge_study::CheckFailed>() { 1 } else { 2 }
+}

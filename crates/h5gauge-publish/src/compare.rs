@@ -1,0 +1,177 @@
+//! Compares fresh artifacts with the files on disk, and reports every difference.
+
+use std::io::Write;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use h5gauge_model::text::{self, printable};
+use h5gauge_study::quoted;
+
+use crate::artifacts::{Artifacts, SITE};
+use crate::differences::{Category, Difference, between};
+
+pub struct Verification {
+    differences: Vec<Difference>,
+    /// What is worth a mention and is no failure.
+    notes: Vec<String>,
+    files: usize,
+    /// What goes before `publish`.
+    command: String,
+}
+
+/// With `strict`, a host that differs from the recorded one is a difference. Writes nothing.
+pub fn compare(
+    root: &Path,
+    artifacts: &Artifacts,
+    strict: bool,
+    command: &str,
+) -> Result<Verification> {
+    let mut differences = Vec::new();
+    let on_disk = |path: &str| {
+        Some(root.join(path))
+            .filter(|path| path.is_file())
+            .and_then(|path| std::fs::read(path).ok())
+    };
+    for (path, fresh) in &artifacts.files {
+        let Some(old) = on_disk(path) else {
+            differences.push(Difference::new(
+                Category::Missing,
+                path,
+                "a fresh build has this file",
+            ));
+            continue;
+        };
+        // The site holds copies. One that differs just as its original does need not be spelled out twice.
+        let original = path.strip_prefix(SITE).map(|path| path.trim_start_matches('/'));
+        let original = original.filter(|original| artifacts.files.get(*original) == Some(fresh));
+        if old != *fresh {
+            let found = between(
+                path,
+                &old,
+                fresh,
+                artifacts.keys.get(original.unwrap_or(path)).map_or(&[], Vec::as_slice),
+            );
+            match original.filter(|original| on_disk(original).as_ref() == Some(&old)) {
+                Some(original) => {
+                    differences.extend(found.iter().map(|it| it.category).min().map(|category| {
+                        Difference::new(category, path, format!("as in {original}"))
+                    }))
+                }
+                None => differences.extend(found),
+            }
+        }
+    }
+    differences.extend(
+        artifacts
+            .orphans(root)?
+            .iter()
+            .map(|path| Difference::new(Category::Orphaned, path, "it is no longer generated")),
+    );
+    differences.extend(artifacts.strays(root)?.iter().map(|path| {
+        Difference::new(Category::Stray, path, "it lies among the generated files, and is not one")
+    }));
+
+    let mut notes: Vec<String> = Vec::new();
+    for (path, hosts) in &artifacts.other_hosts {
+        if strict {
+            differences.push(Difference::new(Category::Host, path, hosts));
+        } else if !notes.contains(hosts) {
+            notes.push(hosts.clone());
+        }
+    }
+    differences.sort_by_key(|difference| difference.category);
+    Ok(Verification { differences, notes, files: artifacts.files.len(), command: command.into() })
+}
+
+impl Verification {
+    pub fn passed(&self) -> bool {
+        self.differences.is_empty()
+    }
+
+    /// Each command that mends something, with what it mends.
+    fn remedies(&self) -> Vec<(String, String)> {
+        let needs_measuring = |it: &Difference| match it.category {
+            Category::Measurement | Category::Environment | Category::Host => true,
+            _ => it.category == Category::Missing && it.path.starts_with("research/"),
+        };
+        let flag = if self.differences.iter().any(needs_measuring) { "" } else { " --no-measure" };
+        let mut remedies = Vec::new();
+        let mut mended: Vec<&str> = Vec::new();
+        for difference in &self.differences {
+            match difference.category {
+                Category::Stray => remedies
+                    .push((format!("rm {}", quoted(&difference.path)), "a stray file".into())),
+                Category::Host => remedies.push((
+                    format!("rm {}", quoted(&difference.path)),
+                    "to record this host".into(),
+                )),
+                _ => {}
+            }
+            if difference.category != Category::Stray
+                && !mended.contains(&difference.category.name())
+            {
+                mended.push(difference.category.name());
+            }
+        }
+        remedies.extend((!mended.is_empty()).then(|| {
+            (self.command.replace("publish", &format!("publish{flag}")), mended.join(", "))
+        }));
+        remedies
+    }
+
+    /// Prints the outcome and, in GitHub Actions, annotations and a job summary.
+    pub fn report(&self) -> Result<()> {
+        let mut out = std::io::stdout().lock();
+        if std::env::var_os("GITHUB_ACTIONS").is_some_and(|flag| flag == "true") {
+            let data = |words: &str| printable(words).replace('%', "%25");
+            for Difference { category, path, detail } in &self.differences {
+                let file = data(path).replace(':', "%3A").replace(',', "%2C");
+                writeln!(
+                    out,
+                    "::error file={file},title=verify%3A {}::{}",
+                    category.name(),
+                    data(detail)
+                )?;
+            }
+            if let Some(path) = std::env::var_os("GITHUB_STEP_SUMMARY") {
+                // Indented as code, so that no text in it is taken for markup.
+                let report: String =
+                    self.to_string().lines().map(|line| format!("    {line}\n")).collect();
+                let summary = std::fs::OpenOptions::new().create(true).append(true).open(path);
+                let heading = if self.passed() { "passed" } else { "failed" };
+                summary
+                    .and_then(|mut file| write!(file, "## h5gauge verify {heading}\n\n{report}"))
+                    .context("cannot write the job summary")?;
+            }
+        }
+        Ok(writeln!(out, "{self}")?)
+    }
+}
+
+impl std::fmt::Display for Verification {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.notes
+            .iter()
+            .try_for_each(|note| writeln!(out, "Note: results were {}.", printable(note)))?;
+        if self.passed() {
+            return write!(out, "Verified: all {} files equal a fresh build.", self.files);
+        }
+        for category in self.differences.chunk_by(|a, b| a.category == b.category) {
+            writeln!(out, "{}", category[0].category.name())?;
+            for file in category.chunk_by(|a, b| a.path == b.path) {
+                writeln!(out, "  {}", printable(&file[0].path))?;
+                file.iter().try_for_each(|difference| {
+                    writeln!(out, "    {}", printable(&difference.detail))
+                })?;
+            }
+        }
+        write!(
+            out,
+            "\n{} from a fresh build (committed -> fresh). To mend:",
+            text::counted(self.differences.len() as u64, "difference")
+        )?;
+        self.remedies()
+            .iter()
+            .try_for_each(|(command, what)| write!(out, "\n  {command}    # {what}"))
+    }
+}

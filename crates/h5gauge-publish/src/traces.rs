@@ -1,0 +1,129 @@
+//! Each study's raw trace and provenance: measured afresh, or taken from what is committed.
+
+use std::sync::Mutex;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use h5gauge_study::{Host, Job, Measurement, RawTrace, sha256, to_compact_json};
+use serde::{Deserialize, Serialize};
+
+use crate::workspace::{Study, Workspace};
+
+const VERSION: u32 = 1;
+
+/// Where and when these results were first obtained.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Provenance {
+    schema_version: u32,
+    source_sha256: String,
+    raw_sha256: String,
+    pub(crate) host: Host,
+    pub(crate) generated_at: String,
+}
+
+pub struct Trace {
+    pub(crate) raw: RawTrace,
+    pub(crate) text: String,
+    pub(crate) provenance: Provenance,
+    /// The host that has just measured, if it is not the recorded one.
+    pub(crate) other_host: Option<Host>,
+}
+
+impl Provenance {
+    /// The committed provenance, if it is of this `study.toml` and this trace.
+    fn committed(workspace: &Workspace, study: &Study, raw: &str) -> Option<Self> {
+        let found: Self = serde_json::from_slice(
+            &std::fs::read(workspace.root.join(study.path("provenance.json"))).ok()?,
+        )
+        .ok()?;
+        (found.schema_version == VERSION
+            && found.source_sha256 == sha256(&study.source.text)
+            && found.raw_sha256 == sha256(raw))
+        .then_some(found)
+    }
+}
+
+/// Measures every study, on every core. `run` takes a job to `h5gauge measure` and returns its output.
+pub fn measure(
+    workspace: &Workspace,
+    run: impl Fn(&str) -> Result<String> + Sync,
+) -> Result<Vec<Trace>> {
+    let now = now()?;
+    in_parallel(&workspace.studies, |study| {
+        let folder = workspace.root.join(study.path("")).into();
+        let output =
+            run(&serde_json::to_string(&Job::Study { source: study.source.clone(), folder })?)?;
+        let Measurement { host, raw } = serde_json::from_str(&output)
+            .with_context(|| format!("measuring {} gave no result", study.slug))?;
+        let text = to_compact_json(&raw)?;
+        let provenance =
+            Provenance::committed(workspace, study, &text).unwrap_or_else(|| Provenance {
+                schema_version: VERSION,
+                source_sha256: sha256(&study.source.text),
+                raw_sha256: sha256(&text),
+                host: host.clone(),
+                generated_at: now.clone(),
+            });
+        Ok(Trace {
+            raw,
+            text,
+            other_host: Some(host).filter(|host| *host != provenance.host),
+            provenance,
+        })
+    })
+}
+
+/// The traces of the last publish. A study that has changed since is refused.
+pub fn committed_traces(workspace: &Workspace) -> Result<Vec<Trace>> {
+    let of = |study: &Study| {
+        let name = study.path("raw.json");
+        let remedy = "Publish without --no-measure";
+        let text = std::fs::read_to_string(workspace.root.join(&name))
+            .map_err(|error| anyhow!("{name}: cannot read it: {error}. {remedy}"))?;
+        let provenance = Provenance::committed(workspace, study, &text).with_context(|| {
+            format!(
+                "{} or {name} no longer matches {}. {remedy}",
+                study.source.name,
+                study.path("provenance.json")
+            )
+        })?;
+        let raw: RawTrace = serde_json::from_str(&text)
+            .with_context(|| format!("{name} is not a raw trace. {remedy}"))?;
+        ensure!(
+            raw.schema_version == VERSION,
+            "{name} is of version {}. Use a newer h5gauge",
+            raw.schema_version
+        );
+        Ok(Trace { raw, text, provenance, other_host: None })
+    };
+    workspace.studies.iter().map(of).collect()
+}
+
+pub(crate) fn now() -> Result<String> {
+    let seconds = match std::env::var("SOURCE_DATE_EPOCH") {
+        Ok(text) if !text.is_empty() => text.trim().parse().ok(),
+        _ => Some(jiff::Timestamp::now().as_second()),
+    };
+    let moment = seconds.and_then(|seconds| jiff::Timestamp::from_second(seconds).ok());
+    Ok(moment
+        .context("SOURCE_DATE_EPOCH is not a count of seconds since 1970: correct it, or unset it")?
+        .to_string())
+}
+
+/// The results in the order of `items`, or the error of the first that failed.
+pub(crate) fn in_parallel<'a, I: Sync, T: Send>(
+    items: &'a [I],
+    work: impl Fn(&'a I) -> Result<T> + Sync,
+) -> Result<Vec<T>> {
+    let mut results: Vec<Option<Result<T>>> = items.iter().map(|_| None).collect();
+    let waiting = Mutex::new(items.iter().zip(&mut results));
+    let next = || waiting.lock().ok()?.next();
+    std::thread::scope(|scope| {
+        for _ in 0..std::thread::available_parallelism().map_or(1, usize::from).min(items.len()) {
+            scope.spawn(|| {
+                std::iter::from_fn(next).for_each(|(item, result)| *result = Some(work(item)))
+            });
+        }
+    });
+    results.into_iter().flatten().collect()
+}

@@ -1,0 +1,119 @@
+//! Everything that people wrote, read and checked before any measuring starts.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use h5gauge_model::{limits, text};
+use h5gauge_study::{Source, Spec};
+
+use crate::about::{About, Site};
+use crate::theme::Theme;
+
+pub(crate) const STUDY_FILES: [&str; 3] = ["study.toml", "about.toml", "analysis.md"];
+
+pub struct Workspace {
+    pub(crate) root: PathBuf,
+    pub(crate) site: Site,
+    pub(crate) theme: Theme,
+    /// In the order of the index page.
+    pub(crate) studies: Vec<Study>,
+}
+
+pub(crate) struct Study {
+    pub(crate) slug: String,
+    pub(crate) source: Source,
+    pub(crate) spec: Spec,
+    pub(crate) about_source: Source,
+    pub(crate) about: About,
+    pub(crate) article: Source,
+}
+
+/// Reads a file that people type. Errors call it `name`.
+pub fn read_source(path: &Path, name: &str) -> Result<Source> {
+    let name = &*text::printable(name);
+    let read = || {
+        ensure!(std::fs::metadata(path)?.is_file(), "it is not a regular file");
+        let mut bytes = Vec::new();
+        std::fs::File::open(path)?.take(limits::TYPED_FILE_BYTES + 1).read_to_end(&mut bytes)?;
+        Ok(bytes)
+    };
+    let bytes = read()
+        .map_err(|error| anyhow!("{name}: cannot read it: {error}. Create or restore the file"))?;
+    ensure!(
+        bytes.len() as u64 <= limits::TYPED_FILE_BYTES,
+        "{name}: it is over {}. Shorten it",
+        text::bytes(limits::TYPED_FILE_BYTES)
+    );
+    let valid = std::str::from_utf8(&bytes).map_or_else(|error| error.valid_up_to(), str::len);
+    // UTF-16 without a byte-order mark passes for UTF-8, but is full of NULs.
+    let valid = bytes[..valid].iter().position(|byte| *byte == 0).unwrap_or(valid);
+    let line = bytes[..valid].iter().filter(|byte| **byte == b'\n').count() + 1;
+    ensure!(valid == bytes.len(), "{name}:{line}: this is not UTF-8 text. Save the file as UTF-8");
+    Ok(Source::new(name, &String::from_utf8_lossy(&bytes)))
+}
+
+/// A slug is a folder's name and part of a URL.
+pub(crate) fn check_slug(slug: &str) -> Result<()> {
+    let allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
+    ensure!(
+        (1..=100).contains(&slug.len()) && slug.chars().all(allowed) && !slug.starts_with('-'),
+        "`{}` cannot be a study's slug: use lower-case letters, digits and hyphens, as in my-study",
+        text::printable(slug)
+    );
+    Ok(())
+}
+
+impl Workspace {
+    pub fn load(root: &Path) -> Result<Self> {
+        let research = std::fs::read_dir(root.join("research")).with_context(|| {
+            format!("{} has no `research` folder. Name a workspace with --root, or start one with `h5gauge init DIR`", root.display())
+        })?;
+        let mut slugs: Vec<_> =
+            research.map(|entry| Ok(entry?.file_name())).collect::<Result<_>>()?;
+        slugs.sort();
+        // A folder with none of the written files is what a removed study leaves behind.
+        slugs.retain(|slug| {
+            STUDY_FILES.iter().any(|file| root.join("research").join(slug).join(file).exists())
+        });
+        let mut studies: Vec<Study> = slugs
+            .iter()
+            .map(|slug| Study::load(root, &slug.to_string_lossy()))
+            .collect::<Result<_>>()?;
+        studies.sort_by_key(|study| study.about.position);
+
+        let source = read_source(&root.join("site/site.toml"), "site/site.toml")?;
+        let site: Site = source.parse()?;
+        site.check().map_err(|problem| source.locate(problem))?;
+        Ok(Self { root: root.into(), site, theme: Theme::load(root)?, studies })
+    }
+
+    /// Each study's `study.toml`.
+    pub fn sources(&self) -> Vec<Source> {
+        self.studies.iter().map(|study| study.source.clone()).collect()
+    }
+}
+
+impl Study {
+    fn load(root: &Path, slug: &str) -> Result<Self> {
+        let folder = format!("research/{slug}");
+        check_slug(slug).with_context(|| format!("rename {}", text::printable(&folder)))?;
+        if root.join(&folder).is_symlink() {
+            bail!(
+                "{folder}: it is a link, so publishing would write outside the workspace. Copy the folder in"
+            );
+        }
+        let [source, about_source, article] = STUDY_FILES
+            .map(|file| format!("{folder}/{file}"))
+            .map(|name| read_source(&root.join(&name), &name));
+        let (source, about_source, article) = (source?, about_source?, article?);
+        let spec = Spec::parse(&source)?;
+        let about: About = about_source.parse()?;
+        about.check().map_err(|problem| about_source.locate(problem))?;
+        Ok(Self { slug: slug.into(), source, spec, about_source, about, article })
+    }
+
+    pub(crate) fn path(&self, file: &str) -> String {
+        format!("research/{}/{file}", self.slug)
+    }
+}
