@@ -75,7 +75,7 @@ impl Census<'_> {
     }
 }
 
-fn check_distinct(chunks: u64) -> Result<()> {
+pub(crate) fn check_distinct(chunks: u64) -> Result<()> {
     if chunks > limits::DISTINCT_CHUNKS {
         bail!(
             "the pattern touches more than {} different chunks, the most that the model holds. \
@@ -243,22 +243,4 @@ fn bytes_by_chunk(cutter: &mut Cutter<'_>, selection: &Selection) -> Result<BTre
 /// The indices of the chunks that a selection touches, in the order that the library visits them.
 pub fn chunks_of(geometry: &Geometry, selection: &Selection) -> Result<Vec<u64>> {
     Ok(bytes_by_chunk(&mut Cutter::new(geometry), selection)?.into_keys().collect())
-}
-
-/// About how many chunk visits a workload makes, judged from a sample so that the answer is instant.
-pub fn estimate_visits(geometry: &Geometry, workload: &dyn Workload) -> Result<u64> {
-    let of_slab = |spans: &Vec<Span>| -> u64 {
-        spans
-            .iter()
-            .zip(geometry.chunk())
-            .map(|(span, chunk)| span.chunks_touched(*chunk))
-            .product()
-    };
-    let sample = workload.sample(64)?;
-    let mut visits = 0.0;
-    for selection in &sample {
-        let chunks = selection.slabs().iter().map(of_slab).fold(0, u64::saturating_add);
-        visits += chunks.max(1) as f64;
-    }
-    Ok((visits / sample.len().max(1) as f64 * workload.selections() as f64) as u64)
 }

@@ -15,17 +15,11 @@ pub struct Verification {
     /// What is worth a mention and is no failure.
     notes: Vec<String>,
     files: usize,
-    /// What goes before `publish`.
-    command: String,
+    root: std::path::PathBuf,
 }
 
 /// With `strict`, a host that differs from the recorded one is a difference. Writes nothing.
-pub fn compare(
-    root: &Path,
-    artifacts: &Artifacts,
-    strict: bool,
-    command: &str,
-) -> Result<Verification> {
+pub fn compare(root: &Path, artifacts: &Artifacts, strict: bool) -> Result<Verification> {
     let mut differences = Vec::new();
     let on_disk = |path: &str| {
         Some(root.join(path))
@@ -80,7 +74,7 @@ pub fn compare(
         }
     }
     differences.sort_by_key(|difference| difference.category);
-    Ok(Verification { differences, notes, files: artifacts.files.len(), command: command.into() })
+    Ok(Verification { differences, notes, files: artifacts.files.len(), root: root.into() })
 }
 
 impl Verification {
@@ -89,22 +83,24 @@ impl Verification {
     }
 
     /// Each command that mends something, with what it mends.
-    fn remedies(&self) -> Vec<(String, String)> {
+    fn remedies(&self, publish: &str) -> Vec<(String, String)> {
         let needs_measuring = |it: &Difference| match it.category {
             Category::Measurement | Category::Environment | Category::Host => true,
             _ => it.category == Category::Missing && it.path.starts_with("research/"),
         };
         let flag = if self.differences.iter().any(needs_measuring) { "" } else { " --no-measure" };
+        let from_here = |it: &Difference| {
+            quoted(self.root.join(&it.path).to_string_lossy().trim_start_matches("./"))
+        };
         let mut remedies = Vec::new();
         let mut mended: Vec<&str> = Vec::new();
         for difference in &self.differences {
             match difference.category {
-                Category::Stray => remedies
-                    .push((format!("rm {}", quoted(&difference.path)), "a stray file".into())),
-                Category::Host => remedies.push((
-                    format!("rm {}", quoted(&difference.path)),
-                    "to record this host".into(),
-                )),
+                Category::Stray => {
+                    remedies.push((format!("rm {}", from_here(difference)), "a stray file".into()))
+                }
+                Category::Host => remedies
+                    .push((format!("rm {}", from_here(difference)), "to record this host".into())),
                 _ => {}
             }
             if difference.category != Category::Stray
@@ -113,14 +109,16 @@ impl Verification {
                 mended.push(difference.category.name());
             }
         }
-        remedies.extend((!mended.is_empty()).then(|| {
-            (self.command.replace("publish", &format!("publish{flag}")), mended.join(", "))
-        }));
+        remedies
+            .extend((!mended.is_empty()).then(|| (format!("{publish}{flag}"), mended.join(", "))));
         remedies
     }
 
-    /// Prints the outcome and, in GitHub Actions, annotations and a job summary.
-    pub fn report(&self) -> Result<()> {
+    /// Prints the outcome and, in GitHub Actions, annotations and a job summary. `publish` is the
+    /// command that publishes this workspace.
+    pub fn report(&self, publish: &str) -> Result<()> {
+        let mut report = String::new();
+        self.describe(publish, &mut report)?;
         let mut out = std::io::stdout().lock();
         if std::env::var_os("GITHUB_ACTIONS").is_some_and(|flag| flag == "true") {
             let data = |words: &str| printable(words).replace('%', "%25");
@@ -135,21 +133,18 @@ impl Verification {
             }
             if let Some(path) = std::env::var_os("GITHUB_STEP_SUMMARY") {
                 // Indented as code, so that no text in it is taken for markup.
-                let report: String =
-                    self.to_string().lines().map(|line| format!("    {line}\n")).collect();
+                let code: String = report.lines().map(|line| format!("    {line}\n")).collect();
                 let summary = std::fs::OpenOptions::new().create(true).append(true).open(path);
                 let heading = if self.passed() { "passed" } else { "failed" };
                 summary
-                    .and_then(|mut file| write!(file, "## h5gauge verify {heading}\n\n{report}"))
+                    .and_then(|mut file| write!(file, "## h5gauge verify {heading}\n\n{code}"))
                     .context("cannot write the job summary")?;
             }
         }
-        Ok(writeln!(out, "{self}")?)
+        Ok(writeln!(out, "{report}")?)
     }
-}
 
-impl std::fmt::Display for Verification {
-    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+    fn describe(&self, publish: &str, out: &mut impl std::fmt::Write) -> std::fmt::Result {
         self.notes
             .iter()
             .try_for_each(|note| writeln!(out, "Note: results were {}.", printable(note)))?;
@@ -170,7 +165,7 @@ impl std::fmt::Display for Verification {
             "\n{} from a fresh build (committed -> fresh). To mend:",
             text::counted(self.differences.len() as u64, "difference")
         )?;
-        self.remedies()
+        self.remedies(publish)
             .iter()
             .try_for_each(|(command, what)| write!(out, "\n  {command}    # {what}"))
     }

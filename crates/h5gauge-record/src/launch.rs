@@ -24,8 +24,20 @@ pub(crate) fn run(
     program: &[OsString],
     trace: &Path,
     settings: Option<&[Setting]>,
+    prepare: impl FnOnce() -> Result<()>,
 ) -> Result<ExitStatus> {
     let (name, arguments) = program.split_first().context("name a program after `--`")?;
+    let cannot_run =
+        || format!("cannot run `{}`. Check its name and that it is executable", name.display());
+    // A typo in the program's name must not cost the trace of an earlier run.
+    let folders =
+        std::env::var_os("PATH").map(|path| std::env::split_paths(&path).collect::<Vec<_>>());
+    let on_path =
+        folders.is_none_or(|folders| folders.iter().any(|folder| folder.join(name).is_file()));
+    ensure!(
+        if name.as_bytes().contains(&b'/') { Path::new(name).is_file() } else { on_path },
+        cannot_run()
+    );
     let library = unpack().context("cannot unpack the recorder into memory")?;
     let mut preload = OsString::from(format!(
         "/proc/{}/fd/{}",
@@ -46,9 +58,8 @@ pub(crate) fn run(
         Some(settings) => command.env(SETTINGS_VARIABLE, encode(settings)?),
         None => command.env_remove(SETTINGS_VARIABLE),
     };
-    supervise(command).with_context(|| {
-        format!("cannot run `{}`. Check its name and that it is executable", name.display())
-    })
+    prepare()?;
+    supervise(command).with_context(cannot_run)
 }
 
 /// The library in a sealed file in memory: no one can replace it, and nothing is left to clean up.

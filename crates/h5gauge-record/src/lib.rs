@@ -38,12 +38,18 @@ pub fn check_supported() -> Result<()> {
     Ok(())
 }
 
-/// Runs a program to its end with the recorder loaded, appending to the [`empty_trace`] at `trace`.
+/// Runs a program to its end with the recorder loaded, appending to the [`empty_trace`] that
+/// `prepare` puts at `trace` once the program is known to exist.
 /// With `settings`, the recorder applies them, and logs opens but not reads.
 #[cfg_attr(not(has_recorder), allow(unused_variables))]
-pub fn run(program: &[OsString], trace: &Path, settings: Option<&[Setting]>) -> Result<ExitStatus> {
+pub fn run(
+    program: &[OsString],
+    trace: &Path,
+    settings: Option<&[Setting]>,
+    prepare: impl FnOnce() -> Result<()>,
+) -> Result<ExitStatus> {
     #[cfg(has_recorder)]
-    return launch::run(program, trace, settings);
+    return launch::run(program, trace, settings, prepare);
     #[cfg(not(has_recorder))]
     check_supported().map(|()| ExitStatus::default())
 }

@@ -1,1 +1,81 @@
-fn main() {}
+//! The `h5gauge` command: arguments in; text, JSON, CSV or HTML out.
+#![forbid(unsafe_code)]
+
+mod arguments;
+mod commands;
+mod inquiry;
+mod output;
+mod settings;
+mod snippets;
+mod views;
+mod worker;
+
+use std::io::ErrorKind;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{CommandFactory, FromArgMatches};
+
+use crate::arguments::{Arguments, Command};
+
+/// How a command ended, short of an error that stopped it. The worse of two outcomes is the greater.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Outcome {
+    Done = 0,
+    CheckFailed = 1,
+    BadInput = 2,
+}
+
+impl Outcome {
+    fn of_check(passed: bool) -> Self {
+        if passed { Self::Done } else { Self::CheckFailed }
+    }
+}
+
+fn command() -> clap::Command {
+    let version = format!("{} (HDF5 {})", env!("CARGO_PKG_VERSION"), h5gauge_core::hdf5_version());
+    Arguments::command().version(&*version.leak())
+}
+
+fn main() -> ExitCode {
+    let arguments =
+        Arguments::from_arg_matches(&command().get_matches()).unwrap_or_else(|error| error.exit());
+    match run(arguments.command) {
+        Ok(outcome) => ExitCode::from(outcome as u8),
+        // Whoever closed the pipe has read all that they wanted.
+        Err(error)
+            if error
+                .downcast_ref::<std::io::Error>()
+                .is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) =>
+        {
+            ExitCode::SUCCESS
+        }
+        Err(error) => {
+            output::error(&format!("{error:#}"));
+            ExitCode::from(h5gauge_publish::exit_status(&error))
+        }
+    }
+}
+
+fn run(command: Command) -> Result<Outcome> {
+    use commands::{advise, attrs, reads, record, site, storage};
+    match command {
+        Command::Storage(arguments) => storage::run(arguments),
+        Command::Attrs(arguments) => attrs::run(arguments),
+        Command::Reads(arguments) => reads::run(arguments),
+        Command::Advise(arguments) => advise::run(*arguments),
+        Command::Record { output, program } => record::record(&output, &program),
+        Command::Run { settings, program } => record::run(&settings, &program),
+        Command::Init { dir } => site::init(&dir),
+        Command::New { kind, slug, root } => site::new(&root.root, &kind, &slug),
+        Command::Publish { root, no_measure } => site::publish(&root.root, no_measure),
+        Command::Verify { root, strict } => site::verify(&root.root, strict),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut self::command(), "h5gauge", &mut script);
+            output::say(String::from_utf8_lossy(&script).trim_end()).map(|()| Outcome::Done)
+        }
+        Command::Measure => site::measure(),
+        Command::Worker { timeout } => worker::serve(timeout).map(|()| Outcome::Done),
+    }
+}

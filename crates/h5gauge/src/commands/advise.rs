@@ -1,0 +1,121 @@
+//! `h5gauge advise`
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use h5gauge_model::{Reader, text};
+use h5gauge_record::Setting;
+
+use crate::arguments::{Reading, Reporting, size};
+use crate::inquiry::{AdviceOptions, AdviceReport, Answers, Subject, Survey};
+use crate::output::{self, Printer};
+use crate::worker::{Request, Worker};
+use crate::{Outcome, settings};
+
+/// Find the smallest change that fixes a slow read or, with no pattern, a file's traps
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  h5gauge advise scan.h5
+  h5gauge advise scan.h5 /data --pattern rows --reader hdf5-1.14
+  h5gauge advise --shape 98128x277x349 --dtype f4 --pattern time-series --pattern frames@2
+  h5gauge advise --trace job.trace --save cache.toml")]
+pub(crate) struct Arguments {
+    /// The most bytes that the advised cache may hold
+    #[arg(long, value_name = "SIZE", value_parser = size, default_value = "256MiB")]
+    max_cache: u64,
+    /// The most bytes that an advised chunk may hold
+    #[arg(long, value_name = "SIZE", value_parser = size, default_value = "1MiB")]
+    max_chunk: u64,
+    /// Rank chunk shapes, and leave the cache aside. Implied by several patterns
+    #[arg(long)]
+    shapes_only: bool,
+    /// Write the advice as settings for `h5gauge run`
+    #[arg(long, value_name = "SETTINGS")]
+    save: Option<PathBuf>,
+    /// Write the question as a study, into a new folder such as research/my-finding
+    #[arg(long, value_name = "DIR")]
+    study: Option<PathBuf>,
+    /// Exit with 1 if there is a trap or, with a pattern, if a cache setting would help
+    #[arg(long)]
+    check: bool,
+    #[command(flatten)]
+    reading: Reading,
+    #[command(flatten)]
+    reporting: Reporting,
+}
+
+pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
+    if !arguments.reading.has_reads() && arguments.reading.file.is_some() {
+        return survey(&arguments);
+    }
+    let Arguments { max_cache, max_chunk, save, study, check, reading, reporting, .. } = &arguments;
+    let question = reading.question(reporting)?;
+    let unwritten = matches!(question.subject, Subject::Imagined { chunks: None, .. });
+    let shapes_only = arguments.shapes_only || unwritten || question.subject.patterns().len() > 1;
+    ensure!(
+        !shapes_only || (save.is_none() && study.is_none()),
+        "--save and --study are about the cache, so they need chunks and one pattern"
+    );
+    ensure!(
+        save.is_none() || question.subject.path().is_some(),
+        "--save needs a file or a trace, which names the dataset"
+    );
+    save.as_deref().map(settings::check_destination).transpose()?;
+
+    let pattern = question.subject.patterns().first().map(|pattern| pattern.text.clone());
+    let request = Request::Advise(
+        question,
+        AdviceOptions { max_cache: *max_cache, max_chunk: *max_chunk, shapes_only },
+    );
+    let answers: Answers<AdviceReport> = Worker::new(reporting.timeout).ask(&request)?.answer;
+    if let Some(path) = save {
+        save_settings(path, &answers)?;
+    }
+    if let Some(folder) = study {
+        let worst =
+            answers.datasets.first().context("nothing was read, so there is no study to write")?;
+        super::question_study::write(folder, worst, pattern, reading)?;
+    }
+    super::reads::print("advise", *reporting, &answers)?;
+    let needs_change = |report: &AdviceReport| {
+        report
+            .recommended
+            .as_ref()
+            .is_some_and(|it| it.action != h5gauge_model::advice::Action::None)
+    };
+    Ok(Outcome::of_check(!check || !answers.datasets.iter().any(needs_change)))
+}
+
+fn save_settings(path: &Path, answers: &Answers<AdviceReport>) -> Result<()> {
+    let setting = |report: &AdviceReport| {
+        let file = PathBuf::from(report.about.file.as_ref()?);
+        Some(Setting {
+            file: file.canonicalize().ok(),
+            dataset: report.about.dataset.clone()?,
+            cache: report.applicable()?.cache,
+        })
+    };
+    let settings: Vec<Setting> = answers.datasets.iter().filter_map(setting).collect();
+    let saved = text::counted(settings.len() as u64, "setting");
+    settings::save(path, settings)?;
+    output::inform(&format!("saved {saved} in {}", path.display()));
+    Ok(())
+}
+
+fn survey(Arguments { save, study, check, reading, reporting, .. }: &Arguments) -> Result<Outcome> {
+    ensure!(
+        save.is_none() && study.is_none(),
+        "--save and --study need a pattern, such as --pattern rows, or a --trace"
+    );
+    let request = Request::Survey {
+        file: reading.file.clone().unwrap_or_default().into(),
+        dataset: reading.dataset.clone(),
+        readers: reading.reader.map_or(Reader::ALL.into(), |reader| vec![reader]),
+        overrides: reading.overrides()?,
+    };
+    let survey: Survey = Worker::new(reporting.timeout).ask(&request)?.answer;
+    let mut printer = Printer::new("advise", *reporting);
+    printer.print(&survey)?;
+    printer.finish().map(|()| Outcome::of_check(!check || survey.traps.is_empty()))
+}

@@ -1,0 +1,102 @@
+//! `advise --study`: the question and its answer, as a study that needs none of the user's data.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use h5gauge_model::{CacheSettings, PatternText, Reader};
+use h5gauge_publish::scaffold;
+use h5gauge_study::fixture::Number;
+use h5gauge_study::{Source, Spec};
+use serde_json::{Value, json};
+
+use crate::arguments::Reading;
+use crate::inquiry::AdviceReport;
+use crate::output;
+
+/// A study that decodes more than this is slow to verify, so its cases are predicted.
+const MEASURED_BYTES: u64 = 1 << 30;
+const RECORDED: &str = "reads.trace";
+
+pub(super) fn write(
+    folder: &Path,
+    report: &AdviceReport,
+    pattern: Option<PatternText>,
+    reading: &Reading,
+) -> Result<()> {
+    let (current, advised) = report
+        .current
+        .as_ref()
+        .zip(report.recommended.as_ref())
+        .context("there is no advice on the cache to make a study of")?;
+    let about = &report.about;
+    let chunks = about.chunk_shape.clone().unwrap_or_default();
+    let is_number = about.datatype.parse::<Number>().is_ok();
+    let dtype =
+        if is_number { about.datatype.clone() } else { format!("<u{}", about.element_bytes) };
+    let fixture = json!({
+        "shape": about.shape,
+        "chunks": chunks,
+        "dtype": dtype,
+        "gzip": (!about.filter_names.is_empty()).then_some(4),
+        "values": "smooth",
+        "unlimited": (0..chunks.len()).filter(|axis| chunks[*axis] > about.shape[*axis]).collect::<Vec<_>>(),
+    });
+    let asked = pattern
+        .as_ref()
+        .map_or(json!({ "recorded": RECORDED, "dataset": about.dataset }), |pattern| {
+            json!(pattern)
+        });
+    let kept_open = pattern
+        .filter(|_| advised.keep_open)
+        .map(|pattern| json!(PatternText { reopen: None, ..pattern }));
+    let after = if kept_open.is_some() {
+        advised
+    } else {
+        report.settings_alone.as_ref().unwrap_or(advised)
+    };
+    // A recorded library is stood in for by a reader with the same rules.
+    let is_classic = about.reader.starts_with("HDF5 1.") || about.reader.starts_with("HDF5 2.0");
+    let reader = reading.reader.or(is_classic.then_some(Reader::Hdf5V20));
+
+    let text = |predict: bool| {
+        let case = |id: &str, pattern: &str, CacheSettings { nslots, nbytes, w0 }| json!({ "id": id, "pattern": pattern, "reader": reader, "nslots": nslots, "nbytes": nbytes, "w0": w0, "predict": predict.then_some(true) });
+        let cases = [
+            case("before", "asked", current.explanation.cache),
+            case("after", if kept_open.is_some() { "kept-open" } else { "asked" }, after.cache),
+        ];
+        let study = json!({ "version": 1, "kind": "reads", "fixture": fixture, "patterns": { "asked": asked, "kept-open": kept_open }, "cases": cases });
+        let text = format!(
+            "#:schema ../../site/public/schemas/study-reads.schema.json\n{}",
+            toml::to_string(&without_nulls(study))?
+        );
+        Spec::parse(&Source::new("the study", &text)).map(|_| text)
+    };
+    let is_slow =
+        current.explanation.decoded_bytes.max(current.explanation.raw_bytes) > Some(MEASURED_BYTES);
+    scaffold::question_as_study(folder, &text(is_slow).or_else(|_| text(true))?)?;
+    if let Some(trace) = &reading.trace {
+        std::fs::copy(trace, folder.join(RECORDED))
+            .with_context(|| format!("cannot copy the trace into {}", folder.display()))?;
+        output::warn(&format!(
+            "{RECORDED} holds the paths of your files; look at it before you share it"
+        ));
+    }
+    output::inform(&format!(
+        "wrote the study in {}. Publish it with `h5gauge publish`",
+        folder.display()
+    ));
+    Ok(())
+}
+
+/// TOML has no null, and an empty list says nothing here.
+fn without_nulls(value: Value) -> Value {
+    match value {
+        Value::Object(map) => map
+            .into_iter()
+            .filter(|(_, value)| !value.is_null() && *value != json!([]))
+            .map(|(key, value)| (key, without_nulls(value)))
+            .collect(),
+        Value::Array(items) => items.into_iter().map(without_nulls).collect(),
+        other => other,
+    }
+}

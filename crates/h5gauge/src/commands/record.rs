@@ -1,0 +1,120 @@
+//! `h5gauge record` and `h5gauge run`. Standard output is the program's, and so is the exit status.
+
+use std::ffi::OsString;
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use h5gauge_model::Workload;
+use h5gauge_model::text::{self, counted};
+use h5gauge_record::{self as record, Recorded, Setting, Trace};
+
+use super::replace;
+use crate::output::{inform, warn};
+use crate::snippets::path_word;
+use crate::{Outcome, settings};
+
+pub(super) const NOTHING_RECORDED: &str = "NO HDF5 READS WERE RECORDED. The likely reasons:
+  - the program read no dataset, or ended first;
+  - it has HDF5 linked in statically, or reaches it through dlsym (as Julia, Java and ctypes do);
+  - it reads with no libhdf5 at all (pyfive, netCDF-Java, kerchunk), or with one older than 1.10;
+  - it is setuid, runs in a container, or clears LD_PRELOAD before the process that reads.";
+
+pub(crate) fn record(output: &Path, program: &[OsString]) -> Result<Outcome> {
+    record::check_supported()?;
+    let replaceable = output.metadata().map_or(true, |facts| facts.is_file() && facts.len() == 0)
+        || Trace::read_bytes(output).is_ok();
+    ensure!(
+        replaceable,
+        "{} exists and is not a trace, so it is left alone. Choose another name",
+        output.display()
+    );
+    let status = record::run(program, output, None, || replace(output, &record::empty_trace()))?;
+
+    // Whatever goes wrong from here on, the exit status stays the program's.
+    let finish = || {
+        let finished = record::compact(&Trace::read_bytes(output)?)?;
+        replace(output, &finished)
+            .unwrap_or_else(|error| warn(&format!("{error:#}. The trace is usable as it is")));
+        Trace::parse(&finished)
+    };
+    match finish() {
+        Ok(trace) => summarise(&trace, output),
+        Err(error) => warn(&format!("{error:#}")),
+    }
+    record::exit_like(status)
+}
+
+fn name_of(file: Option<&Path>, dataset: &str) -> String {
+    text::printable(&format!(
+        "{dataset} in {}",
+        file.map_or("any file".into(), Path::to_string_lossy)
+    ))
+    .into_owned()
+}
+
+fn summarise(trace: &Trace, output: &Path) {
+    trace.warnings.iter().for_each(|warning| warn(warning));
+    let written = trace
+        .datasets
+        .iter()
+        .filter(|it| it.written)
+        .map(|it| name_of(Some(it.file()), &it.dataset().to_string_lossy()));
+    let written: std::collections::BTreeSet<_> = written.collect();
+    if !written.is_empty() {
+        let more = if written.len() > 5 {
+            format!(", and {} more", written.len() - 5)
+        } else {
+            String::new()
+        };
+        warn(&format!(
+            "the model covers reads only, and the program wrote to {}{more}",
+            text::joined(written.iter().take(5), ", ")
+        ));
+    }
+    let read: Vec<u64> =
+        trace.datasets.iter().map(Workload::selections).filter(|reads| *reads > 0).collect();
+    if read.is_empty() {
+        return warn(NOTHING_RECORDED);
+    }
+    let (reads, datasets) =
+        (counted(read.iter().sum(), "read"), counted(read.len() as u64, "dataset"));
+    inform(&format!(
+        "recorded {reads} of {datasets}. Next: h5gauge advise --trace {}",
+        path_word(&output.to_string_lossy())
+    ));
+}
+
+pub(crate) fn run(path: &Path, program: &[OsString]) -> Result<Outcome> {
+    record::check_supported()?;
+    let settings = settings::read(path)?;
+    let folder = tempfile::tempdir()?;
+    let log = folder.path().join("opens.trace");
+    let status =
+        record::run(program, &log, Some(&settings), || replace(&log, &record::empty_trace()))?;
+    match Trace::read_bytes(&log).and_then(|bytes| Trace::parse(&bytes)) {
+        Ok(trace) => settings.iter().enumerate().for_each(|(nth, setting)| {
+            report(setting, trace.datasets.iter().filter(|it| it.setting() == Some(nth)).collect())
+        }),
+        Err(error) => warn(&format!("cannot tell which settings were applied: {error:#}")),
+    }
+    drop(folder);
+    record::exit_like(status)
+}
+
+fn report(setting: &Setting, matched: Vec<&Recorded>) {
+    let name = name_of(setting.file.as_deref(), &setting.dataset);
+    // The library reports a cache with no bytes or no slots as having neither.
+    let is_off = |cache: h5gauge_model::CacheSettings| cache.nbytes == 0 || cache.nslots == 0;
+    let took_hold = |recorded: &&Recorded| {
+        recorded.cache() == setting.cache || (is_off(recorded.cache()) && is_off(setting.cache))
+    };
+    if matched.is_empty() {
+        warn(&format!("the setting for {name} matched nothing"));
+    } else if matched.iter().all(took_hold) {
+        inform(&format!("applied to {name}: {}", setting.cache));
+    } else {
+        warn(&format!(
+            "the setting for {name} did not take hold: the dataset is not chunked, or was open already under another name"
+        ));
+    }
+}

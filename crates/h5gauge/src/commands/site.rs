@@ -1,0 +1,67 @@
+//! `init`, `new`, `publish` and `verify`: the stages of the publishing library, with workers to measure.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use h5gauge_model::limits::DEFAULT_STALL_SECONDS;
+use h5gauge_publish::{self as publish, Lock, Workspace, scaffold};
+use serde_json::Value;
+
+use crate::Outcome;
+use crate::output::say;
+use crate::snippets::path_word;
+use crate::worker::{Request, Worker};
+
+fn run_job(job: &str) -> Result<String> {
+    Ok(Worker::new(DEFAULT_STALL_SECONDS)
+        .ask::<Value>(&Request::Job(serde_json::from_str(job)?))?
+        .answer
+        .to_string())
+}
+
+pub(crate) fn measure() -> Result<Outcome> {
+    say(run_job(&std::io::read_to_string(std::io::stdin())?)?).map(|()| Outcome::Done)
+}
+
+fn publish_command(root: &Path) -> String {
+    if root == "." {
+        "h5gauge publish".into()
+    } else {
+        format!("h5gauge publish --root {}", path_word(&root.to_string_lossy()))
+    }
+}
+
+fn announce(root: &Path, files: &[PathBuf]) -> Result<Outcome> {
+    files.iter().try_for_each(|file| {
+        say(format!("added   {}", h5gauge_model::text::printable(&file.to_string_lossy())))
+    })?;
+    say(format!("Next: {}", publish_command(root))).map(|()| Outcome::Done)
+}
+
+pub(crate) fn init(root: &Path) -> Result<Outcome> {
+    announce(root, &scaffold::init(root)?)
+}
+
+pub(crate) fn new(root: &Path, kind: &str, slug: &str) -> Result<Outcome> {
+    announce(root, &scaffold::new_study(root, kind, slug)?)
+}
+
+pub(crate) fn publish(root: &Path, no_measure: bool) -> Result<Outcome> {
+    let workspace = Workspace::load(root)?;
+    let lock = Lock::acquire(root)?;
+    let traces = if no_measure {
+        publish::committed_traces(&workspace)?
+    } else {
+        publish::measure(&workspace, run_job)?
+    };
+    let artifacts = publish::render(&workspace, &traces)?;
+    say(publish::write(&lock, &artifacts)?).map(|()| Outcome::Done)
+}
+
+pub(crate) fn verify(root: &Path, strict: bool) -> Result<Outcome> {
+    let workspace = Workspace::load(root)?;
+    let artifacts = publish::render(&workspace, &publish::measure(&workspace, run_job)?)?;
+    let verification = publish::compare(root, &artifacts, strict)?;
+    verification.report(&publish_command(root))?;
+    Ok(Outcome::of_check(verification.passed()))
+}

@@ -1,0 +1,168 @@
+//! Advice on one dataset: the cache, its proof, the loop and the chunk shape.
+
+use anyhow::Result;
+use h5gauge_model::advice::{
+    self, Action, BlockLoop, CurvePoint, Recommended, SEARCH_PASSES, ShapeQuestion, ShapeRanking,
+};
+use h5gauge_model::{
+    Config, Evidence, Flow, Layout, Selection, Step, Workload, estimate_work, limits, predict,
+};
+use serde::{Deserialize, Serialize};
+
+use super::case::{Case, Effort};
+use super::{Answers, Description, Progress, Question, ReadsReport};
+use crate::snippets::Snippets;
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct AdviceOptions {
+    pub(crate) max_cache: u64,
+    pub(crate) max_chunk: u64,
+    pub(crate) shapes_only: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct AdviceReport {
+    #[serde(flatten)]
+    pub(crate) about: Description,
+    /// `None` when only shapes are ranked.
+    pub(crate) current: Option<ReadsReport>,
+    /// `None` also where there is no cache, or no trustworthy count.
+    pub(crate) recommended: Option<Recommended>,
+    /// The best that settings can do if the dataset is still reopened.
+    pub(crate) settings_alone: Option<Recommended>,
+    pub(crate) curve: Vec<CurvePoint>,
+    pub(crate) exhaustive: bool,
+    pub(crate) block_loop: Option<BlockLoop>,
+    #[serde(flatten)]
+    pub(crate) shapes: ShapeRanking,
+    pub(crate) cost_model: String,
+    pub(crate) snippets: Snippets,
+}
+
+impl AdviceReport {
+    /// The change that `h5gauge run` can make, which cannot keep a dataset open.
+    pub(crate) fn applicable(&self) -> Option<&Recommended> {
+        self.settings_alone
+            .as_ref()
+            .or(self.recommended.as_ref())
+            .filter(|it| it.action != Action::None)
+    }
+}
+
+/// A workload that no longer reopens anything.
+struct KeptOpen<'a>(&'a dyn Workload);
+
+impl Workload for KeptOpen<'_> {
+    fn selections(&self) -> u64 {
+        self.0.selections()
+    }
+
+    fn replay(&self, visit: &mut dyn FnMut(Step<'_>) -> Result<Flow>) -> Result<()> {
+        self.0.replay(&mut |step| {
+            if matches!(step, Step::Reopen(_)) { Ok(Flow::Continue) } else { visit(step) }
+        })
+    }
+
+    fn sample(&self, wanted: u64) -> Result<Vec<Selection>> {
+        self.0.sample(wanted)
+    }
+
+    fn fills_memory_plainly(&self) -> bool {
+        self.0.fills_memory_plainly()
+    }
+}
+
+pub(crate) fn advise(
+    question: &Question,
+    options: &AdviceOptions,
+    progress: Progress<'_>,
+) -> Result<Answers<AdviceReport>> {
+    let mut answers =
+        Case::answer_each(question, |case| advise_on(&case, question, options, progress))?;
+    answers
+        .datasets
+        .sort_by_key(|report| std::cmp::Reverse(report.current.as_ref().map(ReadsReport::waste)));
+    Ok(answers)
+}
+
+fn advise_on(
+    case: &Case,
+    question: &Question,
+    options: &AdviceOptions,
+    progress: Progress<'_>,
+) -> Result<AdviceReport> {
+    let mut report = AdviceReport {
+        about: case.about.clone(),
+        current: None,
+        recommended: None,
+        settings_alone: None,
+        curve: Vec::new(),
+        exhaustive: false,
+        block_loop: None,
+        shapes: ShapeRanking::default(),
+        cost_model: advice::cost_model(case.workloads.len()),
+        snippets: Snippets::default(),
+    };
+    if !options.shapes_only {
+        advise_on_cache(case, question, options.max_cache, progress, &mut report)?;
+    }
+    if case.model.layout != Layout::Virtual {
+        let patterns =
+            case.workloads.iter().map(|(workload, weight)| (&**workload, *weight)).collect();
+        report.shapes = advice::rank_shapes(&ShapeQuestion {
+            dataset: &case.model,
+            patterns,
+            config: &case.config,
+            max_chunk_bytes: options.max_chunk,
+        })?;
+    }
+    report.snippets = Snippets::of(&report);
+    Ok(report)
+}
+
+fn advise_on_cache(
+    case: &Case,
+    question: &Question,
+    budget: u64,
+    progress: Progress<'_>,
+    report: &mut AdviceReport,
+) -> Result<()> {
+    let workload = &*case.workloads[0].0;
+    let steps = estimate_work(&case.model, workload, &case.config)?.saturating_mul(SEARCH_PASSES);
+    limits::check_work(
+        "searching for a cache",
+        steps,
+        question.max_work,
+        "Shorten the loops, use --shapes-only",
+    )?;
+    let effort = if question.predict { Effort::Predict } else { Effort::MeasureIfQuick };
+    let current = report.current.insert(case.explain(question, effort, progress)?);
+    if case.model.layout != Layout::Chunked || current.explanation.unchecked.is_some() {
+        return Ok(());
+    }
+
+    let advice =
+        advice::advise_cache(&case.model, workload, &case.config, &current.explanation, budget)?;
+    let mut recommended = advice.recommended;
+    let (kept_open, config) =
+        (KeptOpen(workload), Config { cache: recommended.cache, ..case.config });
+    let advised = if recommended.keep_open { &kept_open } else { workload };
+    if let Some(counts) = case.measure(
+        advised,
+        &config,
+        &predict(&case.model, advised, &config, None)?,
+        effort,
+        progress,
+    )? {
+        (recommended.evidence, recommended.raw_reads, recommended.raw_bytes) =
+            (Evidence::Measured, counts.raw_reads, Some(counts.raw_bytes));
+    }
+    if recommended.action != Action::TurnCacheOff {
+        report.block_loop =
+            advice::block_loop(&case.model, workload, &case.config, recommended.raw_reads)?;
+    }
+    (report.recommended, report.settings_alone) = (Some(recommended), advice.settings_alone);
+    (report.curve, report.exhaustive) = (advice.curve, advice.exhaustive);
+    Ok(())
+}

@@ -1,0 +1,68 @@
+//! Advice with no pattern: the usual ones, on every chunked dataset of a file.
+
+use std::ffi::OsStr;
+
+use anyhow::Result;
+use h5gauge_core::Origin;
+use h5gauge_core::reads::{Target, chunked_datasets};
+use h5gauge_model::advice::{Trap, find_traps};
+use h5gauge_model::{CacheOverrides, Evidence, Layout, Reader};
+use serde::{Deserialize, Serialize};
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Survey {
+    pub(crate) file: String,
+    pub(crate) evidence: Evidence,
+    pub(crate) readers: Vec<Reader>,
+    pub(crate) datasets_checked: u64,
+    /// Chunked datasets of a kind that the model has not been checked on.
+    pub(crate) datasets_skipped: u64,
+    /// Worst first.
+    pub(crate) traps: Vec<DatasetTrap>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct DatasetTrap {
+    pub(crate) dataset: String,
+    #[serde(flatten)]
+    pub(crate) trap: Trap,
+}
+
+pub(crate) fn survey(
+    file: &OsStr,
+    dataset: Option<&OsStr>,
+    readers: &[Reader],
+    overrides: CacheOverrides,
+) -> Result<Survey> {
+    let name = file.to_string_lossy().into();
+    let mut survey = Survey {
+        file: name,
+        evidence: Evidence::Predicted,
+        readers: readers.into(),
+        datasets_checked: 0,
+        datasets_skipped: 0,
+        traps: Vec::new(),
+    };
+    let mut check = |target: Target| {
+        if target.model.layout == Layout::Chunked {
+            *if target.model.unchecked.is_some() {
+                &mut survey.datasets_skipped
+            } else {
+                &mut survey.datasets_checked
+            } += 1;
+            let traps = find_traps(&target.model, readers, overrides)?;
+            survey
+                .traps
+                .extend(traps.into_iter().map(|trap| DatasetTrap { dataset: target.name(), trap }));
+        }
+        Ok(())
+    };
+    let origin = Origin::Path(file.into());
+    match dataset {
+        Some(dataset) => check(Target::open(&origin, dataset)?)?,
+        None => chunked_datasets(&origin, check)?,
+    }
+    survey.traps.sort_by(|a, b| b.trap.slowdown.total_cmp(&a.trap.slowdown));
+    Ok(survey)
+}

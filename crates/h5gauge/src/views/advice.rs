@@ -1,0 +1,258 @@
+//! The advice on one dataset.
+
+use h5gauge_model::advice::{Action, RankedShape, Recommended};
+use h5gauge_model::text::{self, bytes, count, counted, rounded};
+use h5gauge_model::{CacheSettings, CauseKind, Evidence};
+use h5gauge_publish::charts::{self, Axis, Series};
+use h5gauge_publish::{Block, Document};
+use h5gauge_study::Grid;
+use serde_json::{Value, json};
+
+use super::reads::{OfDataset, causes, pictures, setup};
+use super::{facts, merged, room};
+use crate::arguments::Reporting;
+use crate::inquiry::{AdviceReport, ReadsReport};
+use crate::output::Report;
+
+fn code(label: &str, text: &Option<String>) -> Option<Block> {
+    text.clone().map(|text| Block::Code { label: label.into(), text })
+}
+
+impl Report for AdviceReport {
+    fn document(&self, reporting: &Reporting) -> Document {
+        let best_shape = self
+            .shapes
+            .chunk_shapes
+            .first()
+            .map(|best| format!("The best chunk shape is {}.", text::shape(&best.chunk_shape)));
+        let verdict = self.current.as_ref().map(|current| current.explanation.verdict.clone());
+        let summary = self.recommended.as_ref().map(|recommended| recommended.summary.clone());
+        let mut blocks =
+            vec![Block::Lead(summary.or(verdict).or(best_shape).unwrap_or_else(|| {
+                "The array is empty or scalar, so it has no chunks to shape.".into()
+            }))];
+        match &self.current {
+            Some(current) => {
+                blocks.extend([setup(current)].into_iter().chain(causes(&current.explanation)))
+            }
+            None => blocks.push(facts([("Array", self.about.array())])),
+        }
+        if let Some((current, recommended)) = self.current.as_ref().zip(self.recommended.as_ref()) {
+            blocks.extend(self.cache(current, recommended));
+            blocks.extend(self.curve(reporting));
+            blocks.extend(pictures(&current.explanation));
+        }
+        if let Some(blocks_loop) = &self.block_loop {
+            let words = format!(
+                "If the order is yours to choose, whole chunks take {} (predicted) with the cache as it is, and {} of memory.",
+                counted(blocks_loop.raw_reads, "read"),
+                bytes(blocks_loop.block_bytes)
+            );
+            blocks.extend([Block::Heading("Or change the loop".into()), Block::Text(words)]);
+            blocks.extend(code("Python", &self.snippets.block_loop));
+        }
+        blocks.extend(self.shapes(reporting));
+        blocks.extend(
+            self.current
+                .iter()
+                .flat_map(|current| current.about.notes.iter().cloned().map(Block::Note)),
+        );
+        Document { title: self.about.title(), blocks }
+    }
+
+    fn rows(&self) -> Vec<Value> {
+        let current = self.current.as_ref().map(|current| &current.explanation);
+        let own = json!({
+            "currentRawReads": current.map(|it| it.raw_reads),
+            "currentEvidence": current.map(|it| it.evidence),
+            "bestChunkShape": self.shapes.chunk_shapes.first().map(|best| &best.chunk_shape),
+        });
+        vec![merged(merged(json!(self.about), json!(self.recommended)), own)]
+    }
+
+    fn columns(&self) -> Vec<&str> {
+        Self::csv_columns()
+    }
+}
+
+impl OfDataset for AdviceReport {
+    fn reads(&self) -> Option<&ReadsReport> {
+        self.current.as_ref()
+    }
+
+    fn csv_columns() -> Vec<&'static str> {
+        "file dataset reader currentRawReads currentEvidence action rdccNslots rdccNbytes rdccW0 keepOpen rawReads evidence bestChunkShape".split(' ').collect()
+    }
+}
+
+impl AdviceReport {
+    fn cache(&self, current: &ReadsReport, advised: &Recommended) -> Vec<Block> {
+        let now = &current.explanation;
+        if advised.action == Action::None {
+            let tight = now
+                .causes
+                .iter()
+                .any(|cause| cause.cause.is_about_the_cache() && cause.cause != CauseKind::Reopen);
+            return vec![Block::Text(format!(
+                "{}{}",
+                now.verdict,
+                if tight { " A larger --max-cache may help." } else { "" }
+            ))];
+        }
+        let row = |name: &str,
+                   cache: &CacheSettings,
+                   reads: Option<u64>,
+                   fetched: Option<u64>,
+                   evidence: Evidence| {
+            let [reads, fetched] =
+                [reads.map(count), fetched.map(bytes)].map(|figure| figure.unwrap_or("-".into()));
+            vec![
+                name.into(),
+                count(cache.nbytes),
+                count(cache.nslots),
+                cache.w0.to_string(),
+                reads,
+                fetched,
+                evidence.name().into(),
+            ]
+        };
+        let rows = [
+            row("now", &now.cache, now.raw_reads, now.raw_bytes, now.evidence),
+            row(
+                "advised",
+                &advised.cache,
+                Some(advised.raw_reads),
+                advised.raw_bytes,
+                advised.evidence,
+            ),
+        ];
+        let mut blocks = vec![
+            Block::Heading("The cache".into()),
+            Block::Table(Grid::new(
+                &["setting", ">bytes", ">slots", ">w0", ">raw reads", ">fetched", "evidence"],
+                rows,
+            )),
+        ];
+        let memory = format!(
+            "It takes {}, slot table included, for each dataset that is open with it.",
+            bytes(advised.memory_bytes)
+        );
+        blocks.extend((advised.memory_bytes > 0).then_some(Block::Text(memory)));
+        blocks.extend(self.settings_alone.as_ref().map(|alone| {
+            Block::Text(match alone.action {
+                Action::None => "While the dataset is reopened for its reads, no setting can help: each close empties the cache.".into(),
+                _ => format!("If it is still reopened, settings alone reach {} (predicted), with {}.", counted(alone.raw_reads, "read"), alone.cache),
+            })
+        }));
+        let snippets = &self.snippets;
+        blocks.extend(
+            [
+                code("h5py", &snippets.h5py),
+                code("netCDF4-python", &snippets.netcdf4),
+                code("C", &snippets.c),
+                code("Rust", &snippets.rust),
+            ]
+            .into_iter()
+            .flatten(),
+        );
+        blocks
+    }
+
+    fn curve(&self, reporting: &Reporting) -> Vec<Block> {
+        let changes: Vec<_> =
+            self.curve.chunk_by(|a, b| a.raw_reads == b.raw_reads).map(|flat| flat[0]).collect();
+        if changes.len() < 2 {
+            return Vec::new();
+        }
+        // The steepest steps, and both ends.
+        let mut steps: Vec<usize> = (1..changes.len() - 1).collect();
+        steps.sort_by_key(|at| {
+            std::cmp::Reverse(changes[at - 1].raw_reads.abs_diff(changes[*at].raw_reads))
+        });
+        steps.truncate(room(reporting, 5));
+        steps.extend([0, changes.len() - 1]);
+        steps.sort_unstable();
+        let rows = steps
+            .into_iter()
+            .map(|at| vec![bytes(changes[at].rdcc_nbytes), count(changes[at].raw_reads)]);
+
+        // Reads stay as they are until the next size that was tried.
+        let corner = |pair: &[h5gauge_model::advice::CurvePoint]| {
+            [(pair[1].rdcc_nbytes, pair[0].raw_reads), (pair[1].rdcc_nbytes, pair[1].raw_reads)]
+        };
+        let last =
+            self.curve.last().map(|last| (last.rdcc_nbytes + last.rdcc_nbytes / 4, last.raw_reads));
+        let points = [(self.curve[0].rdcc_nbytes, self.curve[0].raw_reads)]
+            .into_iter()
+            .chain(self.curve.windows(2).flat_map(corner))
+            .chain(last);
+        let series = Series {
+            name: "raw reads".into(),
+            points: points.map(|(x, y)| (x as f64, y as f64)).collect(),
+        };
+        let (x, y) = (
+            Axis { label: "cache size".into(), log: false, bytes: true },
+            Axis { label: "raw reads".into(), log: true, bytes: false },
+        );
+        let tried = if self.exhaustive {
+            "Every size up to the best was simulated"
+        } else {
+            "A spread of sizes was simulated"
+        };
+        vec![
+            Block::Heading("Reads over cache size".into()),
+            Block::Chart(charts::lines("Where the cliffs are", &x, &y, &[series])),
+            Block::Table(Grid::new(&[">from", ">raw reads"], rows)),
+            Block::Note(format!("Predicted. {tried}, with no collisions.")),
+        ]
+    }
+
+    fn shapes(&self, reporting: &Reporting) -> Vec<Block> {
+        let Some(best) = self.shapes.chunk_shapes.first() else { return Vec::new() };
+        let is_current =
+            |shape: &RankedShape| self.about.chunk_shape.as_ref() == Some(&shape.chunk_shape);
+        let row = |shape: &RankedShape| {
+            let each = |figure: fn(&h5gauge_model::advice::PatternCost) -> String| {
+                text::joined(shape.patterns.iter().map(figure), " / ")
+            };
+            vec![
+                format!(
+                    "{}{}",
+                    text::shape(&shape.chunk_shape),
+                    if is_current(shape) { " (now)" } else { "" }
+                ),
+                bytes(shape.chunk_bytes),
+                each(|cost| rounded(cost.requests_per_read)),
+                each(|cost| bytes(cost.bytes_per_read as u64)),
+                format!("{:.0}%", 100.0 * shape.padding),
+                rounded(shape.cost / best.cost),
+            ]
+        };
+        let ranked: Vec<_> = self.shapes.chunk_shapes.iter().take(room(reporting, 3)).collect();
+        let current = self
+            .shapes
+            .current_shape
+            .as_ref()
+            .filter(|_| !ranked.iter().any(|shape| is_current(shape)));
+        let titles = ["chunks", ">size", ">requests a read", ">bytes a read", ">padding", ">cost"];
+        let mut blocks = vec![
+            Block::Heading("Chunk shapes, best first".into()),
+            Block::Table(Grid::new(&titles, ranked.into_iter().chain(current).map(row))),
+        ];
+        let order = if self.about.patterns.len() > 1 {
+            format!(" Figures are for {}.", self.about.patterns.join(" / "))
+        } else {
+            String::new()
+        };
+        blocks.push(Block::Note(format!("Predicted.{order} {}", self.cost_model)));
+        blocks.extend(
+            [
+                code("To rewrite an HDF5 file", &self.snippets.h5repack),
+                code("To rewrite a netCDF file", &self.snippets.nccopy),
+            ]
+            .into_iter()
+            .flatten(),
+        );
+        blocks
+    }
+}

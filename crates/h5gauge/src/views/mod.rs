@@ -1,0 +1,45 @@
+//! Each report in words, tables and charts, and as rows for CSV.
+
+mod advice;
+mod attrs;
+mod reads;
+mod storage;
+mod survey;
+
+use h5gauge_model::text;
+use h5gauge_publish::Block;
+use serde_json::Value;
+
+use crate::arguments::Reporting;
+use crate::output::Format;
+
+/// How many of a long list to show: `brief` in a terminal, and many more on a page.
+fn room(reporting: &Reporting, brief: usize) -> usize {
+    match reporting.format {
+        _ if reporting.all => usize::MAX,
+        Format::Html => 500,
+        _ => brief,
+    }
+}
+
+/// The note under a list that was cut.
+fn more(total: usize, shown: usize, noun: &str) -> Option<Block> {
+    (total > shown).then(|| {
+        Block::Note(format!(
+            "{}: --all shows them.",
+            text::counted((total - shown) as u64, &format!("more {noun}"))
+        ))
+    })
+}
+
+fn facts(pairs: impl IntoIterator<Item = (&'static str, String)>) -> Block {
+    Block::Facts(pairs.into_iter().map(|(name, value)| (name.into(), value)).collect())
+}
+
+/// The keys of both objects. Those of `extra` win.
+fn merged(mut row: Value, extra: Value) -> Value {
+    if let (Some(row), Value::Object(extra)) = (row.as_object_mut(), extra) {
+        row.extend(extra);
+    }
+    row
+}

@@ -1,0 +1,207 @@
+//! The report on reads, for one dataset or for a trace.
+
+use h5gauge_model::text::{self, bytes, count, counted};
+use h5gauge_model::{Evidence, Explanation};
+use h5gauge_publish::{Block, Document, charts};
+use h5gauge_study::Grid;
+use serde_json::{Value, json};
+
+use super::{facts, merged, more, room};
+use crate::arguments::Reporting;
+use crate::inquiry::{Answers, Description, ReadsReport};
+use crate::output::Report;
+
+const COLUMNS: &str = "file dataset reader rdccNslots rdccNbytes rdccW0 evidence selections selectedBytes rawReads rawChunkReads \
+                       rawBytes decodedBytes distinctChunks fewestReads peakCacheBytes causes";
+
+impl Description {
+    pub(super) fn title(&self) -> String {
+        match (&self.file, &self.dataset) {
+            (Some(file), Some(dataset)) => format!("{dataset} in {file}"),
+            _ => format!("An array of {}", text::shape(&self.shape)),
+        }
+    }
+
+    pub(super) fn array(&self) -> String {
+        let chunks = self.chunk_shape.as_ref().map(|chunk| {
+            let chunk_bytes = chunk.iter().product::<u64>() * self.element_bytes;
+            format!("chunks of {} ({})", text::shape(chunk), bytes(chunk_bytes))
+        });
+        let parts = [
+            format!("{} of {}", text::shape(&self.shape), self.datatype),
+            chunks.unwrap_or(self.layout.name().into()),
+        ];
+        text::joined(parts.iter().chain(&self.filter_names), ", ")
+    }
+}
+
+pub(super) fn setup(report: &ReadsReport) -> Block {
+    let (about, it) = (&report.about, &report.explanation);
+    let pattern =
+        text::shortened(about.patterns.first().map_or("", String::as_str), 70).into_owned();
+    let cache =
+        about.chunk_shape.as_ref().map(|_| ("Cache", format!("{} ({})", it.cache, about.reader)));
+    facts(
+        [
+            ("Array", about.array()),
+            ("Pattern", format!("{pattern}: {}", counted(it.selections, "selection"))),
+        ]
+        .into_iter()
+        .chain(cache),
+    )
+}
+
+pub(super) fn causes(explanation: &Explanation) -> impl Iterator<Item = Block> {
+    explanation.causes.iter().map(|cause| Block::Finding {
+        title: cause.cause.name().into(),
+        lines: vec![cause.detail.clone()],
+        code: None,
+    })
+}
+
+pub(super) fn pictures(explanation: &Explanation) -> Vec<Block> {
+    let Some(pictures) =
+        explanation.pictures.as_ref().filter(|pictures| !pictures.timeline.is_empty())
+    else {
+        return Vec::new();
+    };
+    let timeline =
+        charts::timeline("Hits and misses, from the start", &[(String::new(), &pictures.timeline)]);
+    let heat_map = charts::heat_map("Reads of each chunk", &pictures.heat_map);
+    let timeline = timeline.with_note("Time runs across, and each chunk has a lane. Predicted.");
+    vec![
+        Block::Chart(timeline),
+        Block::Chart(
+            heat_map.with_note("The grid of chunks; a cell shows its most-read chunk. Predicted."),
+        ),
+    ]
+}
+
+impl Report for ReadsReport {
+    fn document(&self, _: &Reporting) -> Document {
+        let it = &self.explanation;
+        let row = |name: &str, figure: Option<String>, evidence: Evidence| {
+            figure.map(|figure| vec![name.to_owned(), figure, evidence.name().into()])
+        };
+        let rows = [
+            row("Raw reads", it.raw_reads.map(count), it.evidence),
+            row(
+                "  of whole chunks",
+                it.raw_chunk_reads
+                    .filter(|whole| it.fewest_reads.is_some() && Some(*whole) != it.raw_reads)
+                    .map(count),
+                it.evidence,
+            ),
+            row("Fewest possible", it.fewest_reads.map(count), Evidence::Inferred),
+            row("Selected", Some(bytes(it.selected_bytes)), Evidence::Inferred),
+            row("Fetched", it.raw_bytes.map(bytes), it.evidence),
+            row(
+                "Decoded",
+                it.decoded_bytes.filter(|decoded| *decoded > 0).map(bytes),
+                Evidence::Inferred,
+            ),
+            row(
+                "Peak cache memory",
+                it.fewest_reads.map(|_| bytes(it.peak_cache_bytes)),
+                Evidence::Predicted,
+            ),
+        ];
+        let mut blocks = vec![
+            Block::Lead(it.verdict.clone()),
+            setup(self),
+            Block::Table(Grid::new(&["cost", ">amount", "evidence"], rows.into_iter().flatten())),
+        ];
+        blocks.extend((!it.causes.is_empty()).then(|| Block::Heading("Causes".into())));
+        blocks.extend(causes(it).chain(pictures(it)));
+        blocks.extend(self.about.notes.iter().cloned().map(Block::Note));
+        blocks.extend((!it.causes.is_empty()).then(|| {
+            Block::Note("For the fix, give the same arguments to `h5gauge advise`.".into())
+        }));
+        Document { title: self.about.title(), blocks }
+    }
+
+    fn rows(&self) -> Vec<Value> {
+        let causes: Vec<_> = self.explanation.causes.iter().map(|cause| cause.cause).collect();
+        vec![merged(
+            merged(json!(self), json!(self.explanation.cache)),
+            json!({ "causes": causes }),
+        )]
+    }
+
+    fn columns(&self) -> Vec<&str> {
+        Self::csv_columns()
+    }
+}
+
+/// A report that a trace has one of for each dataset.
+pub(super) trait OfDataset: Report {
+    fn reads(&self) -> Option<&ReadsReport>;
+
+    fn csv_columns() -> Vec<&'static str>;
+}
+
+impl OfDataset for ReadsReport {
+    fn reads(&self) -> Option<&ReadsReport> {
+        Some(self)
+    }
+
+    fn csv_columns() -> Vec<&'static str> {
+        COLUMNS.split(' ').collect()
+    }
+}
+
+impl<T: OfDataset> Report for Answers<T> {
+    fn document(&self, reporting: &Reporting) -> Document {
+        let reports: Vec<&ReadsReport> = self.datasets.iter().filter_map(T::reads).collect();
+        let selections = reports.iter().map(|report| report.explanation.selections).sum();
+        let slow = reports.iter().filter(|report| !report.explanation.causes.is_empty()).count();
+        let lead = format!(
+            "{} of {}, {} with a cause of slowness.",
+            counted(selections, "recorded read"),
+            counted(self.datasets.len() as u64, "dataset"),
+            slow
+        );
+        let row = |report: &&ReadsReport| {
+            let ReadsReport { about, explanation: it } = report;
+            let [reads, fewest] =
+                [it.raw_reads, it.fewest_reads].map(|figure| figure.map_or("-".into(), count));
+            let causes = it
+                .causes
+                .iter()
+                .map(|cause| cause.cause.name())
+                .chain(about.written.then_some("(also written)"));
+            vec![about.title(), reads, fewest, text::joined(causes, " ")]
+        };
+        let mut blocks = vec![Block::Lead(lead)];
+        if reports.len() > 1 {
+            let shown = room(reporting, 12);
+            blocks.push(Block::Table(Grid::new(
+                &["dataset, most waste first", ">raw reads", ">fewest", "causes"],
+                reports.iter().take(shown).map(row),
+            )));
+            blocks.extend(more(reports.len(), shown, "dataset"));
+        }
+        // The worst is always shown in full, and the others only if they have something to say.
+        let is_telling = |(nth, report): &(usize, &T)| {
+            *nth == 0
+                || reporting.all
+                || report.reads().is_none_or(|reads| !reads.explanation.causes.is_empty())
+        };
+        for (_, report) in
+            self.datasets.iter().enumerate().filter(is_telling).take(room(reporting, 3))
+        {
+            let own = report.document(reporting);
+            blocks.push(Block::Heading(own.title));
+            blocks.extend(own.blocks);
+        }
+        Document { title: self.trace.clone().unwrap_or_default(), blocks }
+    }
+
+    fn rows(&self) -> Vec<Value> {
+        self.datasets.iter().flat_map(T::rows).collect()
+    }
+
+    fn columns(&self) -> Vec<&str> {
+        T::csv_columns()
+    }
+}

@@ -1,0 +1,104 @@
+//! The traps in a file.
+
+use h5gauge_model::text::{self, count, counted, rounded};
+use h5gauge_publish::charts::{self, Bar};
+use h5gauge_publish::{Block, Document};
+use h5gauge_study::quoted;
+use serde_json::{Value, json};
+
+use super::{merged, more, room};
+use crate::arguments::Reporting;
+use crate::inquiry::Survey;
+use crate::output::Report;
+use crate::snippets::path_word;
+
+impl Report for Survey {
+    fn document(&self, reporting: &Reporting) -> Document {
+        let checked = counted(self.datasets_checked, "chunked dataset");
+        let lead = match (self.datasets_checked, self.traps.len()) {
+            (0, _) => {
+                "No traps: there is no chunked dataset to check, and only chunks are cached.".into()
+            }
+            (_, 0) => format!("No traps in {checked}: the usual patterns suit the default caches."),
+            (_, traps) => format!("{} in {checked}, worst first.", counted(traps as u64, "trap")),
+        };
+        let shown = &self.traps[..self.traps.len().min(room(reporting, 4))];
+        let mut blocks = vec![Block::Lead(lead)];
+        let bars = shown.iter().take(12).map(|it| Bar {
+            label: format!("{} by {}", it.dataset, it.trap.pattern),
+            values: vec![it.trap.slowdown],
+            figure: rounded(it.trap.slowdown),
+        });
+        blocks.extend((!shown.is_empty()).then(|| {
+            Block::Chart(charts::bars(
+                "Cost over the least possible",
+                &[],
+                &bars.collect::<Vec<_>>(),
+                false,
+            ))
+        }));
+        for (nth, found) in shown.iter().enumerate() {
+            let trap = &found.trap;
+            let start = if trap.selections_tried < trap.selections {
+                format!(" in its first {}", counted(trap.selections_tried, "selection"))
+            } else {
+                String::new()
+            };
+            let readers = if trap.readers.len() == 5 {
+                "every reader".into()
+            } else {
+                text::joined(trap.readers.iter().map(|reader| reader.name()), ", ")
+            };
+            let causes = text::joined(trap.causes.iter().map(|cause| cause.name()), ", ");
+            let line = format!(
+                "With {readers}: {} where {} would do{start} ({causes}).",
+                counted(trap.raw_reads, "read"),
+                count(trap.fewest_reads)
+            );
+            let title = format!(
+                "{} by {} costs {} times what it need",
+                found.dataset,
+                trap.pattern,
+                rounded(trap.slowdown)
+            );
+            let command = format!(
+                "h5gauge advise {} {} --pattern {} --reader {}",
+                path_word(&self.file),
+                quoted(&found.dataset),
+                trap.pattern,
+                trap.readers[0].name()
+            );
+            blocks.push(Block::Finding {
+                title,
+                lines: vec![line],
+                code: (nth == 0 || reporting.all).then_some(command),
+            });
+        }
+        blocks.extend(more(self.traps.len(), shown.len(), "trap"));
+        let skipped = (self.datasets_skipped > 0).then(|| {
+            format!(
+                " Left out: {} of variable-length type.",
+                counted(self.datasets_skipped, "dataset")
+            )
+        });
+        let readers = if let [only] = self.readers[..] { only.name() } else { "each reader" };
+        blocks.push(Block::Note(format!(
+            "Predicted for rows, columns, frames and time series under {readers}.{}",
+            skipped.unwrap_or_default()
+        )));
+        Document { title: self.file.clone(), blocks }
+    }
+
+    fn rows(&self) -> Vec<Value> {
+        self.traps
+            .iter()
+            .map(|trap| {
+                merged(json!(trap), json!({ "file": self.file, "evidence": self.evidence }))
+            })
+            .collect()
+    }
+
+    fn columns(&self) -> Vec<&str> {
+        "file dataset pattern readers causes selectionsTried selections rawReads fewestReads slowdown evidence".split(' ').collect()
+    }
+}

@@ -1,0 +1,110 @@
+//! The worker's side: answers requests until its input ends, under a watchdog.
+
+use std::io::{BufWriter, Write};
+use std::os::unix::process::parent_id;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use h5gauge_core::{LibraryError, Origin, attrs, progress, storage, studies};
+use serde::Serialize;
+
+use super::{ANSWER, DEBUG_VARIABLE, FAILURE, ITEM, PROGRESS, Request, STALLED};
+use crate::inquiry;
+
+/// Enough of a value to fill the width that reports give it.
+const VALUE_LEAVES: usize = 64;
+const PROGRESS_INTERVAL: Duration = Duration::from_millis(200);
+
+pub(crate) fn serve(timeout: u64) -> Result<()> {
+    let parent = parent_id();
+    std::thread::spawn(move || watch(parent, Duration::from_secs(timeout)));
+    let mut out = BufWriter::with_capacity(1 << 16, std::io::stdout().lock());
+    for line in std::io::stdin().lines() {
+        let request: Request = serde_json::from_str(&line?)?;
+        if let Err(error) = answer(&request, &mut out) {
+            let stack = error
+                .downcast_ref::<LibraryError>()
+                .filter(|_| std::env::var_os(DEBUG_VARIABLE).is_some());
+            let mut message = format!(
+                "{error:#}{}",
+                stack.map(|error| format!("\n{}", error.stack)).unwrap_or_default()
+            );
+            if let Some(input) = request.input().filter(|input| !message.starts_with(input)) {
+                message = format!("{input}: {message}");
+            }
+            send(&mut out, FAILURE, &message)?;
+        }
+        out.flush()?;
+    }
+    Ok(())
+}
+
+fn send(out: &mut impl Write, mark: u8, value: &impl Serialize) -> Result<()> {
+    out.write_all(&[mark])?;
+    serde_json::to_writer(&mut *out, value)?;
+    Ok(out.write_all(b"\n")?)
+}
+
+fn answer(request: &Request, out: &mut impl Write) -> Result<()> {
+    match request {
+        Request::Job(job) => send(out, ANSWER, &studies::run(job)?),
+        Request::Storage { file, dataset, chunks } => {
+            let mut list = |chunk| send(out, ITEM, &chunk);
+            let report = storage::scan(
+                &Origin::Path(file.into()),
+                &file.to_string_lossy(),
+                dataset.as_deref(),
+                chunks.then_some(&mut list),
+            )?;
+            send(out, ANSWER, &report)
+        }
+        Request::Attrs { file, readers } => {
+            let inventory = attrs::inventory(&Origin::Path(file.into()), VALUE_LEAVES)?;
+            send(
+                out,
+                ANSWER,
+                &h5gauge_study::attrs::Report::new(
+                    file.to_string_lossy().into(),
+                    inventory,
+                    readers,
+                ),
+            )
+        }
+        Request::Survey { file, dataset, readers, overrides } => {
+            send(out, ANSWER, &inquiry::survey(file, dataset.as_deref(), readers, *overrides)?)
+        }
+        Request::Reads(question) => {
+            let answers = inquiry::reads(question, &mut progress_to(out))?;
+            send(out, ANSWER, &answers)
+        }
+        Request::Advise(question, options) => {
+            let answers = inquiry::advise(question, options, &mut progress_to(out))?;
+            send(out, ANSWER, &answers)
+        }
+    }
+}
+
+fn progress_to(out: &mut impl Write) -> impl FnMut(u64, u64) -> Result<()> {
+    let mut last = Instant::now();
+    move |done, total| {
+        if last.elapsed() >= PROGRESS_INTERVAL {
+            last = Instant::now();
+            send(out, PROGRESS, &[done, total])?;
+            out.flush()?;
+        }
+        Ok(())
+    }
+}
+
+/// Ends the process when its parent has gone, or when one call into libhdf5 has stood still too long.
+fn watch(parent: u32, timeout: Duration) {
+    const TICK: Duration = Duration::from_millis(50);
+    // Ticks are counted and the clock is not read, so that a suspended job does not time out.
+    let (mut pulse, mut still) = (None, Duration::ZERO);
+    while parent_id() == parent && still < timeout {
+        std::thread::sleep(TICK);
+        let before = std::mem::replace(&mut pulse, progress::library_pulse());
+        still = if pulse.is_some() && pulse == before { still + TICK } else { Duration::ZERO };
+    }
+    std::process::exit(STALLED);
+}
