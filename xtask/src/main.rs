@@ -1,1 +1,120 @@
-fn main() {}
+//! The project's tasks. This does not link HDF5, so it starts quickly on a fresh clone.
+#![forbid(unsafe_code)]
+
+mod build;
+mod checks;
+mod dist;
+mod interop;
+mod serve;
+mod tools;
+
+use std::path::Path;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Parser;
+use h5gauge_publish::{self as publish, Lock, Workspace};
+use xshell::Shell;
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Measure every study, and write the data and the site
+    Publish {
+        /// Render from the committed traces, without building HDF5
+        #[arg(long)]
+        no_measure: bool,
+    },
+    /// Measure afresh, and list every difference from what is committed
+    Verify {
+        /// Fail if this host differs from the recorded one
+        #[arg(long)]
+        strict: bool,
+    },
+    /// Preview the site on loopback, rebuilding it when a file is saved
+    Serve {
+        #[arg(long, default_value_t = 8000)]
+        port: u16,
+    },
+    /// Start a study of reads, storage or attributes
+    New { kind: String, slug: String },
+    /// Run the tests
+    Test,
+    /// Run rustfmt, clippy, ruff, mypy and actionlint
+    Lint,
+    /// Hold h5gauge against h5py, netCDF and the HDF5 tools, and record what they do with attributes
+    Interop {
+        /// Write nothing, and fail if the recorded observations are out of date
+        #[arg(long)]
+        check: bool,
+        /// Random cases for each version of h5py
+        #[arg(long, default_value_t = 2000)]
+        cases: u32,
+    },
+    /// Check the pages in a browser, and the metadata with outside validators
+    CheckSite,
+    /// Time h5gauge beside its peers, and rewrite docs/benchmarks.md
+    Bench,
+    /// Build the release archive in target/dist
+    Dist,
+    /// Fetch CMake if it is missing, so that plain cargo commands work
+    Setup,
+}
+
+fn main() -> ExitCode {
+    match run(Task::parse()) {
+        Ok(true) => ExitCode::SUCCESS,
+        Ok(false) => ExitCode::FAILURE,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::from(publish::exit_status(&error))
+        }
+    }
+}
+
+/// False if a check failed.
+fn run(task: Task) -> Result<bool> {
+    let sh = Shell::new()?;
+    // Cargo sets this when it runs the alias, so a checkout that has moved is still found.
+    sh.change_dir(
+        Path::new(&sh.var_os("CARGO_MANIFEST_DIR").unwrap_or(env!("CARGO_MANIFEST_DIR").into()))
+            .join(".."),
+    );
+    sh.change_dir(sh.current_dir().canonicalize()?);
+    let root = sh.current_dir();
+    match task {
+        Task::Publish { no_measure } => {
+            let workspace = Workspace::load(&root)?;
+            let lock = Lock::acquire(&root)?;
+            let traces = if no_measure {
+                publish::committed_traces(&workspace)?
+            } else {
+                publish::measure(&workspace, build::measurer(&sh)?)?
+            };
+            let artifacts = publish::render(&workspace, &traces)?;
+            println!("{}", publish::write(&lock, &artifacts)?);
+        }
+        Task::Verify { strict } => {
+            let workspace = Workspace::load(&root)?;
+            let traces = publish::measure(&workspace, build::measurer(&sh)?)?;
+            let artifacts = publish::render(&workspace, &traces)?;
+            std::env::set_current_dir(&root)?;
+            let verification = publish::compare(Path::new("."), &artifacts, strict)?;
+            verification.report("cargo xtask publish")?;
+            return Ok(verification.passed());
+        }
+        Task::New { kind, slug } => {
+            publish::scaffold::new_study(&root, &kind, &slug)?;
+            println!("Started research/{slug}. Next: cargo xtask publish");
+        }
+        Task::Serve { port } => serve::serve(&sh, port)?,
+        Task::Test => checks::test(&sh)?,
+        Task::Lint => checks::lint(&sh)?,
+        Task::CheckSite => checks::site(&sh)?,
+        Task::Interop { check, cases } => interop::interop(&sh, check, cases)?,
+        Task::Bench => interop::bench(&sh)?,
+        Task::Dist => dist::dist(&sh)?,
+        Task::Setup => build::ensure_cmake(&sh)?,
+    }
+    Ok(true)
+}

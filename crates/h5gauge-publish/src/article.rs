@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex};
 use anyhow::Result;
 use h5gauge_model::text;
 use h5gauge_study::{Results, Source, did_you_mean};
-use minijinja::value::{Kwargs, Object, Rest, Serde};
+use minijinja::value::{Kwargs, Object, Rest, Serde, ValueOrKwargs};
 use minijinja::{Error, ErrorKind, Value};
 use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, Options, Parser, Tag, TagEnd};
 use serde_json::Map;
@@ -187,7 +187,8 @@ pub(crate) fn render(
         Ok::<_, Error>(Value::from(Serde(it.cell(column, &arguments)?.1)))
     });
     let it = material.clone();
-    templates.add_function("table", move |arguments: Rest<Value>| {
+    templates.add_function("table", move |arguments: Rest<ValueOrKwargs>| {
+let arguments = arguments.into_values();
         let (columns, arguments): (&[Value], Kwargs) = minijinja::value::from_args(&arguments)?;
         let columns: Vec<String> = columns.iter().map(ToString::to_string).collect();
         Ok::<_, Error>(insert(grid_html(&it.table(&columns, &arguments)?), String::new()))

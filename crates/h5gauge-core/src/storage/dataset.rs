@@ -9,6 +9,10 @@ use super::{ChunkSink, Tally, add, filter_name};
 use crate::chunks::each_chunk;
 use crate::ffi::{Creation, Dataset, IndexKind};
 
+/// The library sizes an extensible array's index block before it knows the number of super blocks,
+/// and so leaves out an address for each. A test fails if a later release mends that.
+const UNCOUNTED_ADDRESSES: u64 = 29;
+
 impl Tally<'_> {
     pub(super) fn add_dataset(
         &mut self,
@@ -66,6 +70,9 @@ impl Tally<'_> {
         if needs_structures {
             sizes = dataset.object.sizes(true)?;
             storage.index_bytes = sizes.index;
+if index_kind == Some(IndexKind::ExtensibleArray) && storage.chunk_count > 0 {
+add(&mut storage.index_bytes, &[UNCOUNTED_ADDRESSES * self.sizes.address_bytes as u64]);
+}
         }
         storage.unallocated = storage.stored_bytes == 0
             && storage.nominal_bytes > 0

@@ -45,6 +45,7 @@ pub(super) fn write_probes(studies: &[Source], folder: &Path) -> Result<Vec<Writ
                 Base::LongDouble => Some(16),
                 _ => None,
             },
+            members: if let Base::Enum(members) = plan.base { members } else { Vec::new() },
             values: plan.values,
             linked: (
                 format!("HDF5 {}, as linked into h5gauge", hdf5_version()),

@@ -119,11 +119,13 @@ pub(super) fn portability(facts: &Facts, verdicts: &IndexMap<String, Verdict>) -
 /// The finding's name, its subject, the portable encoding, and the Python that writes it.
 #[rustfmt::skip]
 fn diagnose(facts: &Facts, severity: Severity) -> (&'static str, &'static str, &'static str, &'static str) {
+    // h5py writes a complex number as a compound of `r` and `i`, and reads such a compound as one.
+    let is_complex = facts.kind == TypeKind::Complex || facts.datatype.split('"').skip(1).step_by(2).eq(["r", "i"]);
     match facts.kind {
         _ if facts.has_reserved_name() => (
             "reserved-name", "An attribute named CLASS or NAME",
             "Use a name that netCDF does not reserve.",
-            "attrs[name.lower()] = attrs[name]"),
+            "attrs[name.lower()] = attrs.pop(name)"),
         _ if facts.rank() == "matrix" && severity == Severity::Fails => (
             "rank-2", "An attribute with two or more axes",
             "Flatten it, and keep its shape in a second attribute. One such attribute can make the whole file unreadable.",
@@ -132,6 +134,10 @@ fn diagnose(facts: &Facts, severity: Severity) -> (&'static str, &'static str, &
             "null-dataspace", "An attribute of this type with no value",
             "Write an empty string, or leave the attribute out.",
             "attrs[name] = \"\""),
+        _ if is_complex => (
+            "complex-type", "A complex number",
+            "Write the real and imaginary parts as two attributes.",
+            "value = attrs.pop(name)\nattrs[name + \"_real\"], attrs[name + \"_imag\"] = value.real, value.imag"),
         TypeKind::Array => (
             "array-type", "An attribute of array type",
             "Put the values in a simple dataspace of their base type.",
@@ -148,10 +154,6 @@ fn diagnose(facts: &Facts, severity: Severity) -> (&'static str, &'static str, &
             "unusual-float", "A float of neither 4 nor 8 bytes",
             "Write float64.",
             AS_FLOAT64),
-        TypeKind::Complex => (
-            "complex-type", "An attribute of HDF5 2.0's complex type",
-            "Write the real and imaginary parts as two float64 attributes.",
-            "value = attrs.pop(name)\nattrs[name + \"_real\"], attrs[name + \"_imag\"] = value.real, value.imag"),
         TypeKind::FixedString | TypeKind::SpacePaddedString | TypeKind::VariableString => (
             "string-padding", "A padded string",
             "Write a null-padded or variable-length string.",
@@ -164,7 +166,7 @@ fn diagnose(facts: &Facts, severity: Severity) -> (&'static str, &'static str, &
             "vlen-type", "A variable-length sequence",
             "Put the values in one simple dataspace.",
             "attrs[name] = np.hstack(list(attrs[name]))"),
-        TypeKind::Opaque | TypeKind::Integer | TypeKind::Float | TypeKind::Other => (
+        TypeKind::Opaque | TypeKind::Complex | TypeKind::Integer | TypeKind::Float | TypeKind::Other => (
             "unportable-type", "An attribute of this type",
             "Write its bytes as uint8.",
             "attrs[name] = np.frombuffer(attrs[name].tobytes(), \"u1\")"),

@@ -18,6 +18,8 @@ pub struct WrittenProbe {
     pub name: String,
     /// The values, flattened.
     pub values: Vec<Datum>,
+    /// An enum's names, in the order of their values.
+    pub members: Vec<String>,
     /// The bytes in one number, if the values are numbers.
     pub number_bytes: Option<usize>,
     /// The linked library's version, and what it read.
@@ -91,8 +93,11 @@ pub fn probes() -> Vec<Encoding> {
             });
         }
     }
-    probes.extend(
-        NETCDF_RESERVED
+    for base in ["<i4", "<f8", "string", "variable-string"] {
+let empty = plain_probe("attribute", Some(Datum::List(Vec::new())));
+probes.push(Encoding { id: format!("{base} 0"), base: Some(base.into()), ..empty });
+}
+probes.extend(NETCDF_RESERVED
             .map(|name| Encoding { on: Host::Group, ..plain_probe(name, Some(text("metre"))) }),
     );
     probes

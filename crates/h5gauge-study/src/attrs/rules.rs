@@ -65,7 +65,7 @@ pub enum TypeKind {
     Opaque,
     Reference,
     Enum,
-    /// Of numbers, like `Array` and `Vlen`.
+    /// Of numbers.
     Compound,
     /// With members that are not numbers.
     MixedCompound,

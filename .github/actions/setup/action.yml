@@ -1,0 +1,22 @@
+name: Set up the build
+description: Installs Rust, and restores the build of HDF5.
+inputs:
+  profile:
+    description: Which build to cache, dev or release.
+    default: dev
+runs:
+  using: composite
+  steps:
+    - shell: bash
+      run: |
+        version=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
+        rustup toolchain install "$version" --profile minimal --component clippy,rustfmt
+        rustup default "$version"
+    - uses: actions/cache@v4
+      with:
+        path: |
+          ~/.cargo/registry
+          target
+          !target/**/incremental
+        key: ${{ runner.os }}-${{ inputs.profile }}-${{ hashFiles('Cargo.lock', 'Cargo.toml', 'xtask/src/tools.rs') }}
+        restore-keys: ${{ runner.os }}-${{ inputs.profile }}-

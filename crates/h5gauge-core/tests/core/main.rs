@@ -1,0 +1,6 @@
+//! The core against the real library. One binary, since each must link HDF5.
+
+mod attributes;
+mod common;
+mod differential;
+mod storage;

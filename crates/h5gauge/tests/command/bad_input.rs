@@ -1,0 +1,100 @@
+//! Files that are not sound HDF5, and input past the limits.
+
+use h5gauge_model::mix;
+
+use crate::common::Scratch;
+
+#[test]
+fn each_bad_file_is_named_for_what_it_is_and_the_others_are_still_reported() {
+    let scratch = Scratch::new();
+    let sound = scratch.fixture("sound.h5", "shape = [5000]\ndtype = 'u1'");
+    scratch.shell("mkfifo pipe.h5").gives(0, &[]);
+    for (name, bytes, what) in [
+        ("absent.h5", None, "cannot open it"),
+        ("pipe.h5", None, "not a regular file"),
+        ("empty.h5", Some(&b""[..]), "empty"),
+        ("cut.h5", Some(&sound[..3000]), "truncated"),
+        ("old.nc", Some(b"CDF\x01\0\0\0\0"), "netCDF-3"),
+        ("old.hdf", Some(b"\x0e\x03\x13\x01\0\0"), "HDF4"),
+        ("lfs.h5", Some(b"version https://git-lfs.github.com/spec/v1\n"), "Git LFS pointer"),
+        ("notes.h5", Some(b"some notes"), "not an HDF5 file"),
+    ] {
+        bytes.inspect(|bytes| scratch.write(name, bytes));
+        for command in ["storage", "attrs"] {
+            let run = scratch.run(&format!("{command} {name} sound.h5 --format json")).gives(2, &[&format!("error: {name}: "), what]);
+            assert!(run.out.lines().count() == 1 && run.err.lines().count() == 1 && !run.err.contains("H5F"), "{run:?}");
+        }
+    }
+}
+
+#[test]
+fn a_thousand_seeded_damages_each_end_in_a_report_or_one_error() {
+    let scratch = Scratch::new();
+    let mut sound = [
+        "shape = [40, 40]\nchunks = [4, 4]\ndtype = 'u1'\nformat = ['earliest', 'v110']",
+        "shape = [12, 12]\nchunks = [4, 4]\ndtype = 'u2'\ngzip = 1\nunlimited = [1]",
+        "shape = [9]\nchunks = [4]\ndtype = 'str'\nformat = ['earliest', 'v110']",
+        "shape = [9]\ndtype = 'f8'\nformat = ['earliest', 'v110']",
+    ]
+    .map(|table| scratch.fixture("sound.h5", table))
+    .to_vec();
+    let encoding: h5gauge_study::attrs::Encoding =
+        toml::from_str("id = 'a'\nvalue = [['a', 'b']]\ntype = 'variable-string'\nencoding = 'compound'\nformat = ['earliest', 'v110']").unwrap();
+    sound.push(h5gauge_core::attrs::generate(&encoding, &encoding.plan().unwrap()).unwrap().0);
+    for seed in 0..1000_u64 {
+        let mut bytes = sound[seed as usize % sound.len()].clone();
+        let dice = |throw: u64, sides: usize| mix(seed * 100 + throw) as usize % sides;
+        if seed % 7 == 0 {
+            bytes.truncate(dice(0, bytes.len()));
+        } else {
+            for throw in 0..=dice(1, 4) as u64 {
+                let at = dice(10 + throw, bytes.len().min(2400));
+                bytes[at] = [0, 0xff, dice(20 + throw, 256) as u8][dice(30 + throw, 3)];
+            }
+        }
+        scratch.write(&format!("damaged/{seed:03}.h5"), bytes);
+    }
+    for command in ["storage", "attrs"] {
+        let run = scratch.run(&format!("{command} damaged --format json --timeout 1")).gives(2, &[]);
+        assert_eq!(run.out.lines().count() + run.err.lines().filter(|line| line.starts_with("error: damaged/")).count(), 1000);
+        assert!(run.out.lines().count() > 100 && !run.err.contains("the worker failed"), "{}", run.err);
+    }
+}
+
+#[test]
+fn input_past_a_limit_is_refused_under_a_memory_cap() {
+    let scratch = Scratch::workspace();
+    let array = "h5gauge reads --shape 1000000x1000000 --dtype u1 --filter gzip";
+    for (script, words) in [
+        (format!("{array} --chunks 10x10 --select i,j --for i=0:1000000 --for j=0:1000000"), &["--max-work 1000000000000"][..]),
+        (format!("{array} --chunks 10x10 --select :"), &["8,000,000 different chunks"]),
+        (format!("{array} --chunks 10x10 --select 0 --nslots 99999999999"), &["nslots"]),
+        ("truncate -s 50G big; h5gauge reads --trace big".into(), &["not an h5gauge trace"]),
+        ("printf 'h5gauge trace\\n\\1' > big; truncate -s 50G big; h5gauge reads --trace big".into(), &["over 2 GiB"]),
+        ("truncate -s 50G site/site.toml; h5gauge publish".into(), &["site.toml", "over 1 MiB"]),
+    ] {
+        scratch.shell(&format!("ulimit -v 400000; {script}")).gives(2, words);
+    }
+}
+
+#[test]
+fn a_closed_pipe_ends_quietly() {
+    let scratch = Scratch::new();
+    scratch.fixture("many.h5", "shape = [50000]\nchunks = [1]\ndtype = 'u1'");
+    for format in ["text", "json", "csv"] {
+        let run = scratch.shell(&format!("set -o pipefail; h5gauge storage many.h5 many.h5 --chunks --format {format} | head -c 10")).gives(0, &[]);
+        assert_eq!(run.err, "");
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_worker_ends_when_its_command_is_interrupted_and_a_dead_worker_costs_one_error() {
+    let scratch = Scratch::new();
+    scratch.fixture("slow.h5", "shape = [1000000]\nchunks = [1000000]\ndtype = 'u1'\ngzip = 1");
+    let start = "set -m; h5gauge reads slow.h5 data --select i --for i=0:99999 --nbytes 0 & pid=$!; set +m
+                 until worker=$(cat /proc/$pid/task/*/children) && [ -n \"$worker\" ]; do sleep 0.05; done; worker=${worker% }; sleep 0.3";
+    let gone = "for turn in $(seq 200); do grep -qs '^State:.[RSD]' /proc/$worker/status || exit 0; sleep 0.05; done; exit 1";
+    assert!(!scratch.shell(&format!("{start}; kill -INT $pid; {gone}")).gives(0, &[]).err.contains("error"));
+    scratch.shell(&format!("{start}; kill -ABRT $worker; wait $pid")).gives(2, &["error: slow.h5: the worker was ended by signal 6"]);
+}

@@ -1,0 +1,12 @@
+//! The command, run as a user runs it. One binary, since each must link HDF5.
+
+mod bad_input;
+mod common;
+mod corpus;
+mod docs;
+mod publishing;
+mod reads;
+mod recording;
+mod reports;
+mod slow_reads;
+mod study_files;

@@ -1,0 +1,56 @@
+"""Asks each reader for the cache that it gives a dataset, and holds `--reader` against the answer."""
+
+import ctypes
+import json
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+import h5py
+import netCDF4
+
+from common import output, report, require
+
+ASK_H5PY = """
+import h5py, json, sys
+print(json.dumps(h5py.File(sys.argv[1])["data"].id.get_access_plist().get_chunk_cache()))
+"""
+
+
+def ask_netcdf_c(path: str) -> list[float]:
+    netcdf = ctypes.CDLL(str(Path(os.environ["NETCDF_TOOLS"], "lib", "libnetcdf.so")))
+    file, nbytes, nslots, w0 = ctypes.c_int(), ctypes.c_size_t(), ctypes.c_size_t(), ctypes.c_float()
+    require(netcdf.nc_open(path.encode(), 0, ctypes.byref(file)) == 0, f"netCDF-C cannot open {path}")
+    # It looks at a variable's chunks only when it is first asked about them.
+    netcdf.nc_inq_var_chunking(file, 0, None, None)
+    netcdf.nc_get_var_chunk_cache(file, 0, *map(ctypes.byref, (nbytes, nslots, w0)))
+    return [nslots.value, nbytes.value, w0.value]
+
+
+def check(path: Path) -> None:
+    with netCDF4.Dataset(path) as file:
+        nbytes, nslots, w0 = file["data"].get_var_chunk_cache()
+    answers = {
+        "hdf5-1.14": json.loads(output(os.environ["OLDER_PYTHON"], "-c", ASK_H5PY, path)),
+        "hdf5-2.0": json.loads(output(sys.executable, "-c", ASK_H5PY, path)),
+        "netcdf-4.9": ask_netcdf_c(str(path)),
+        "netcdf-4.10": [nslots, nbytes, w0],
+    }
+    for reader, answer in answers.items():
+        ours = list(report("reads", path, "data", "--select", "0", "--predict", "--reader", reader)["cache"].values())
+        require(ours == answer, f"{reader} on {path.name}: we say {ours}, and it says {answer}")
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        for mebibytes in (1, 17, 70):
+            path = Path(folder, f"chunks-of-{mebibytes}-MiB.h5")
+            with h5py.File(path, "w") as file:
+                file.create_dataset("data", (2, mebibytes << 20), "u1", chunks=(1, mebibytes << 20))
+            check(path)
+    print("defaults: those of 4 readers agree, for chunks of 1, 17 and 70 MiB")
+
+
+if __name__ == "__main__":
+    main()

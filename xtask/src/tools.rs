@@ -1,0 +1,86 @@
+//! Outside programs at pinned versions, each in an environment of its own under `target/tools`.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use xshell::{Shell, cmd};
+
+pub(crate) enum Source {
+    Pip,
+    CondaForge,
+    Npm,
+}
+
+pub(crate) struct Tool {
+    name: &'static str,
+    source: Source,
+    packages: &'static [&'static str],
+}
+
+pub(crate) const READERS: Tool = Tool {
+    name: "readers",
+    source: Source::Pip,
+    packages: &["h5py==3.16.0", "netCDF4==1.7.6", "numpy==2.4.6", "xarray==2026.9.0"],
+};
+pub(crate) const OLDER_H5PY: Tool =
+    Tool { name: "h5py-3.15", source: Source::Pip, packages: &["h5py==3.15.0", "numpy==2.4.6"] };
+pub(crate) const PYTHON_CHECKERS: Tool = Tool {
+    name: "checkers",
+    source: Source::Pip,
+    packages: &["ruff==0.17.8", "mypy==2.5.0", "frictionless==5.21.0"],
+};
+/// It needs an older jsonschema than frictionless does.
+pub(crate) const CFFCONVERT: Tool =
+    Tool { name: "cffconvert", source: Source::Pip, packages: &["cffconvert==2.0.0"] };
+pub(crate) const HDF5_TOOLS: Tool =
+    Tool { name: "hdf5-1.14", source: Source::CondaForge, packages: &["hdf5=1.14.6"] };
+pub(crate) const NETCDF_TOOLS: Tool = Tool {
+    name: "netcdf-4.9",
+    source: Source::CondaForge,
+    packages: &["libnetcdf=4.9.0", "hdf5=1.12.2"],
+};
+pub(crate) const ACTIONLINT: Tool = Tool {
+    name: "actionlint",
+    source: Source::CondaForge,
+    packages: &["actionlint=1.7.12", "shellcheck=0.11.0"],
+};
+pub(crate) const BROWSER_CHECKERS: Tool = Tool {
+    name: "browser",
+    source: Source::Npm,
+    packages: &["axe-core@4.14.1", "html-validate@10.9.0", "playwright-core@1.66.1"],
+};
+
+impl Tool {
+    /// The environment's folder. It is made anew unless it holds exactly these pins.
+    pub(crate) fn install(&self, sh: &Shell) -> Result<PathBuf> {
+        let folder = sh.current_dir().join("target/tools").join(self.name);
+        // Environments hold their own path, so one that has moved is stale too.
+        let (stamp, pins) = (
+            folder.join("h5gauge-pins.txt"),
+            format!("{}\n{}\n", folder.display(), self.packages.join("\n")),
+        );
+        if sh.read_file(&stamp).is_ok_and(|installed| installed == pins) {
+            return Ok(folder);
+        }
+        eprintln!("Installing {} into target/tools/{}.", self.packages.join(" "), self.name);
+        sh.remove_path(&folder)?;
+        let packages = self.packages;
+        match self.source {
+            Source::Pip => cmd!(sh, "python3 -m venv {folder}")
+                .quiet()
+                .run()
+                .and_then(|()| cmd!(sh, "{folder}/bin/pip install --quiet {packages...}").quiet().run())
+                .context("this needs Python 3.11 or later, with venv")?,
+            Source::CondaForge => cmd!(sh, "micromamba create --quiet --yes --prefix {folder} --override-channels --channel conda-forge {packages...}")
+                .quiet()
+                .run()
+                .context("this needs micromamba on the PATH")?,
+            Source::Npm => cmd!(sh, "npm install --silent --no-audit --no-fund --ignore-scripts --prefix {folder} {packages...}")
+                .quiet()
+                .run()
+                .context("this needs Node.js 20 or later, with npm")?,
+        }
+        sh.write_file(stamp, pins)?;
+        Ok(folder)
+    }
+}
