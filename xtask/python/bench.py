@@ -35,9 +35,16 @@ class Row:
         return self.ratio > (self.at_most or self.ratio) or self.ratio < (self.at_least or 0)
 
     def __str__(self) -> str:
-        target = f"at most {self.at_most:g}" if self.at_most else f"at least {self.at_least:g}" if self.at_least else "none"
+        target = (
+            f"at most {self.at_most:g}"
+            if self.at_most
+            else f"at least {self.at_least:g}"
+            if self.at_least
+            else "none"
+        )
         ratio = f"{self.ratio:,.0f}" if self.ratio >= 100 else f"{self.ratio:.3g}"
-        return f"| {self.what} | {self.ours} | {self.peer} | {ratio} | {target}{', **missed**' * self.is_missed()} |"
+        verdict = ", **missed**" if self.is_missed() else ""
+        return f"| {self.what} | {self.ours} | {self.peer} | {ratio} | {target}{verdict} |"
 
 
 def quietly(*command: Word) -> str:
@@ -60,7 +67,10 @@ def command(*words: Word) -> Timer:
 
 def race(*timers: Timer, rounds: int = ROUNDS) -> list[float]:
     """The median seconds of each. They take turns, so that a busy moment falls on all alike."""
-    return [statistics.median(times) for times in zip(*([timer() for timer in timers] for _ in range(rounds)), strict=True)]
+    return [
+        statistics.median(times)
+        for times in zip(*([timer() for timer in timers] for _ in range(rounds)), strict=True)
+    ]
 
 
 def peak_mebibytes(*words: Word) -> float:
@@ -71,7 +81,9 @@ def seconds(figure: float) -> str:
     return f"{figure:.3g} s"
 
 
-def versus(what: str, ours: Timer, peer_name: str, peer: Timer, at_most: float | None, rounds: int = ROUNDS) -> Row:
+def versus(
+    what: str, ours: Timer, peer_name: str, peer: Timer, at_most: float | None, rounds: int = ROUNDS
+) -> Row:
     mine, theirs = race(ours, peer, rounds=rounds)
     return Row(what, seconds(mine), f"{seconds(theirs)}, {peer_name}", mine / theirs, at_most)
 
@@ -82,14 +94,35 @@ def memory(what: str, words: list[Word], peer_name: str, peer: list[Word] | None
 
 
 def storage_and_attributes(folder: Path) -> Iterator[Row]:
-    chunks, tenth, datasets = bench_files.many_chunks(folder, 1000), bench_files.many_chunks(folder, 100), bench_files.many_datasets(folder)
+    chunks, tenth, datasets = (
+        bench_files.many_chunks(folder, 1000),
+        bench_files.many_chunks(folder, 100),
+        bench_files.many_datasets(folder),
+    )
     for name, path, target in [("a million chunks", chunks, 0.7), ("50,000 datasets", datasets, 1.0)]:
-        yield versus(f"`storage`, {name}", command(H5GAUGE, "storage", path), "h5stat", command("h5stat", path), target)
+        yield versus(
+            f"`storage`, {name}", command(H5GAUGE, "storage", path), "h5stat", command("h5stat", path), target
+        )
         yield memory(f"`storage`, {name}", [H5GAUGE, "storage", path], "the limit", None, 1)
-    yield versus("`storage`, a million chunks", command(H5GAUGE, "storage", chunks), "a tenth as many", command(H5GAUGE, "storage", tenth), 11)
+    yield versus(
+        "`storage`, a million chunks",
+        command(H5GAUGE, "storage", chunks),
+        "a tenth as many",
+        command(H5GAUGE, "storage", tenth),
+        11,
+    )
     listing: list[Word] = [H5GAUGE, "storage", "--chunks", "--format", "json"]
-    yield memory("`storage --chunks`, a million", [*listing, chunks], "a tenth as many", [*listing, tenth], 1.1)
-    yield versus("`attrs`, 150,000 attributes", command(H5GAUGE, "attrs", datasets), "h5dump -A", command("h5dump", "-A", datasets), 0.5, 3)
+    yield memory(
+        "`storage --chunks`, a million", [*listing, chunks], "a tenth as many", [*listing, tenth], 1.1
+    )
+    yield versus(
+        "`attrs`, 150,000 attributes",
+        command(H5GAUGE, "attrs", datasets),
+        "h5dump -A",
+        command("h5dump", "-A", datasets),
+        0.5,
+        3,
+    )
 
 
 def reads(folder: Path) -> Iterator[Row]:
@@ -105,22 +138,65 @@ def reads(folder: Path) -> Iterator[Row]:
             for nth in range(200_000):
                 data[nth % 100, nth // 100 % 1000]
 
-    def rates(what: str, ours: Timer, count: int, peer_name: str, peer: Timer, peer_count: int, at_least: float) -> Row:
-        mine, theirs = (done / taken for done, taken in zip((count, peer_count), race(ours, peer), strict=True))
-        return Row(what, f"{mine:,.0f} a second", f"{theirs:,.0f} a second, {peer_name}", mine / theirs, at_least=at_least)
+    def rates(
+        what: str, ours: Timer, count: int, peer_name: str, peer: Timer, peer_count: int, at_least: float
+    ) -> Row:
+        mine, theirs = (
+            done / taken for done, taken in zip((count, peer_count), race(ours, peer), strict=True)
+        )
+        return Row(
+            what,
+            f"{mine:,.0f} a second",
+            f"{theirs:,.0f} a second, {peer_name}",
+            mine / theirs,
+            at_least=at_least,
+        )
 
-    yield rates("Measuring cached scalar reads", command(*scalars(10)), MILLION, "h5py with a tracing file object", timed(with_h5py), 200_000, 2.5)
+    yield rates(
+        "Measuring cached scalar reads",
+        command(*scalars(10)),
+        MILLION,
+        "h5py with a tracing file object",
+        timed(with_h5py),
+        200_000,
+        2.5,
+    )
     thrashing = ["--nbytes", "40KiB"]
     predicting, measuring = command(*scalars(200, *thrashing, "--predict")), command(*scalars(1, *thrashing))
-    yield rates("Predicting misses of 4 KiB gzip chunks", predicting, 20 * MILLION, "measuring them", measuring, 100_000, 300)
+    yield rates(
+        "Predicting misses of 4 KiB gzip chunks",
+        predicting,
+        20 * MILLION,
+        "measuring them",
+        measuring,
+        100_000,
+        300,
+    )
 
     def cached(chunks: int, select: str) -> Timer:
         array = ["--shape", f"{2 * chunks}x1024", "--chunks", "1x1024", "--dtype", "f4", "--filter", "gzip"]
         loops = ["--for", f"p=0:{2 * MILLION // chunks}", "--for", f"i=0:{2 * chunks}"]
-        return command(H5GAUGE, "reads", *array, "--select", select, *loops, "--nbytes", 4096 * chunks, "--nslots", 100_003)
+        return command(
+            H5GAUGE,
+            "reads",
+            *array,
+            "--select",
+            select,
+            *loops,
+            "--nbytes",
+            4096 * chunks,
+            "--nslots",
+            100_003,
+        )
 
     for name, select in [("scalars", "i,0"), ("whole chunks", "i,:")]:
-        yield versus(f"Predicting {name}, 10,000 chunks cached", cached(10_000, select), "10 cached", cached(10, select), 3)
+        yield versus(
+            f"Predicting {name}, 10,000 chunks cached",
+            cached(10_000, select),
+            "10 cached",
+            cached(10, select),
+            3,
+        )
     yield memory("measuring a million selections", scalars(10), "a tenth as many", scalars(1), 1.1)
     yield memory("predicting 20 million", scalars(200, "--predict"), "100,000", scalars(1, "--predict"), 1.1)
 
@@ -135,21 +211,40 @@ def advice(folder: Path) -> Iterator[Row]:
                 data[nth // 270, nth // 9 % 30, nth % 9]
 
     advising = command(H5GAUGE, "advise", path, "data", "--pattern", "rows", "--reader", "hdf5-1.14")
-    yield versus("`advise`, The HDF Group's case", advising, "h5py's first 1,080 rows at 1.14's defaults", timed(first_rows), 0.1, 1)
+    yield versus(
+        "`advise`, The HDF Group's case",
+        advising,
+        "h5py's first 1,080 rows at 1.14's defaults",
+        timed(first_rows),
+        0.1,
+        1,
+    )
     files = [path]
     if "H5GAUGE_CORPUS" in os.environ:
         corpus = Path(os.environ["H5GAUGE_CORPUS"])
         files = [corpus / expected.stem for expected in (corpus / "expected").iterdir()]
     slowest = max(race(*(command(H5GAUGE, "advise", file) for file in files), rounds=3))
-    yield Row(f"`advise` with no pattern, slowest of {len(files)} files", seconds(slowest), "0.2 s, what feels instant", slowest / 0.2, 1)
+    yield Row(
+        f"`advise` with no pattern, slowest of {len(files)} files",
+        seconds(slowest),
+        "0.2 s, what feels instant",
+        slowest / 0.2,
+        1,
+    )
 
 
 def recording(folder: Path) -> Iterator[Row]:
-    script = "import h5py, sys\ndata = h5py.File(sys.argv[1])['data']\nfor n in range(1_000_000): data[n % 100, n % 1000]"
+    script = "import h5py, sys\ndata = h5py.File(sys.argv[1])['data']\n"
+    script += "for n in range(1_000_000): data[n % 100, n % 1000]"
     program: list[Word] = [sys.executable, "-c", script, bench_files.small_chunks(folder)]
     recorded = command(H5GAUGE, "record", "--output", folder / "bench.trace", "--", *program)
-    yield versus("`record`, a million scalar reads in h5py", recorded, "unrecorded", command(*program), 1.1, 9)
-    require(report("reads", "--trace", folder / "bench.trace")["datasets"][0]["selections"] == MILLION, "reads were lost")
+    yield versus(
+        "`record`, a million scalar reads in h5py", recorded, "unrecorded", command(*program), 1.1, 9
+    )
+    require(
+        report("reads", "--trace", folder / "bench.trace")["datasets"][0]["selections"] == MILLION,
+        "reads were lost",
+    )
 
 
 def scale(folder: Path) -> Iterator[Row]:
@@ -157,7 +252,9 @@ def scale(folder: Path) -> Iterator[Row]:
         root = folder / f"{studies}-studies"
         output(H5GAUGE, "init", root)
         for nth in range(1, studies):
-            output(H5GAUGE, "new", ("reads", "storage", "attributes")[nth % 3], f"study-{nth}", "--root", root)
+            output(
+                H5GAUGE, "new", ("reads", "storage", "attributes")[nth % 3], f"study-{nth}", "--root", root
+            )
         return command(H5GAUGE, "publish", "--root", root)
 
     def archive(files: int) -> Path:
@@ -169,12 +266,24 @@ def scale(folder: Path) -> Iterator[Row]:
 
     sample, hundred = bench_files.many_chunks(folder, 3), workspace(100)
     yield versus("`publish`, 100 studies", hundred, "10 studies", workspace(10), 11)
-    one_core = command("taskset", "--cpu-list", min(os.sched_getaffinity(0)), H5GAUGE, "publish", "--root", folder / "100-studies")
+    one_core = command(
+        "taskset",
+        "--cpu-list",
+        min(os.sched_getaffinity(0)),
+        H5GAUGE,
+        "publish",
+        "--root",
+        folder / "100-studies",
+    )
     yield versus("`publish`, 100 studies", hundred, "on one core", one_core, 0.8)
     large = archive(1000)
     thousand = command(H5GAUGE, "storage", large)
-    yield versus("`storage`, 1,000 files", thousand, "100 files", command(H5GAUGE, "storage", archive(100)), 11)
-    yield versus("`storage`, 1,000 files", thousand, "one worker", command(H5GAUGE, "storage", large, "--jobs", 1), 0.8)
+    yield versus(
+        "`storage`, 1,000 files", thousand, "100 files", command(H5GAUGE, "storage", archive(100)), 11
+    )
+    yield versus(
+        "`storage`, 1,000 files", thousand, "one worker", command(H5GAUGE, "storage", large, "--jobs", 1), 0.8
+    )
 
 
 def main(folder: Path) -> None:
@@ -182,12 +291,25 @@ def main(folder: Path) -> None:
         require(shutil.which(program), f"{program} is missing; on Debian, install {package}")
     rows = []
     with tempfile.TemporaryDirectory() as scratch:
-        for part in (storage_and_attributes(folder), reads(folder), advice(folder), recording(folder), scale(Path(scratch))):
+        for part in (
+            storage_and_attributes(folder),
+            reads(folder),
+            advice(folder),
+            recording(folder),
+            scale(Path(scratch)),
+        ):
             for row in part:
                 print(row, file=sys.stderr)
                 rows.append(row)
-    models = (line.split(":")[1].strip() for line in Path("/proc/cpuinfo").read_text().splitlines() if "model name" in line)
-    missed = "".join(f"\n- {row.what}, against {row.peer.split(', ', 1)[1]}" for row in rows if row.is_missed())
+    models = (
+        line.split(":")[1].strip()
+        for line in Path("/proc/cpuinfo").read_text().splitlines()
+        if "model name" in line
+    )
+    missed = "".join(
+        f"\n- {row.what}, against {row.peer.split(', ', 1)[1]}" for row in rows if row.is_missed()
+    )
+    ours, theirs = (output(program, "--version").strip() for program in (H5GAUGE, "h5stat"))
     table = "\n".join(map(str, rows))
     print(f"""# Benchmarks
 
@@ -196,7 +318,7 @@ Times are medians of up to nine alternating runs of the whole command, with file
 Memory is the peak resident size of the largest process. `xtask/python/bench.py` has each command.
 
 - Machine: {len(os.sched_getaffinity(0))} cores of {next(models, platform.machine())}, {platform.system()}.
-- Programs: {output(H5GAUGE, "--version").strip()}, release build; {output("h5stat", "--version").strip()}; h5py {h5py.__version__}.
+- Programs: {ours}, release build; {theirs}; h5py {h5py.__version__}.
 
 | What | h5gauge | Peer | Ratio | Target |
 |---|---|---|---|---|

@@ -22,7 +22,9 @@ def many_chunks(folder: Path, rows: int) -> Path:
 
     def write(path: Path) -> None:
         dice = np.random.default_rng(0)
-        samples = [zlib.compress(dice.integers(0, 2 + nth % 60, 64).astype("<f4").tobytes()) for nth in range(997)]
+        samples = [
+            zlib.compress(dice.integers(0, 2 + nth % 60, 64).astype("<f4").tobytes()) for nth in range(997)
+        ]
         with h5py.File(path, "w", libver=("earliest", "v110")) as file:
             data = file.create_dataset("data", (8 * rows, 8000), "<f4", chunks=(8, 8), compression="gzip")
             for nth, (row, column) in enumerate(np.ndindex(rows, 1000)):
@@ -45,9 +47,14 @@ def many_datasets(folder: Path) -> Path:
 
 def small_chunks(folder: Path) -> Path:
     """256 gzip chunks of 4 KiB."""
-    return kept(folder / "small-chunks.h5", lambda path: write_array(path, (256, 1024), (1, 1024), compression=4))
+    return kept(
+        folder / "small-chunks.h5", lambda path: write_array(path, (256, 1024), (1, 1024), compression=4)
+    )
 
 
 def large_chunks(folder: Path) -> Path:
     """The HDF Group's case at full size."""
-    return kept(folder / "large-chunks.h5", lambda path: write_array(path, (60, 30, 9, 717), (4, 30, 9, 717), compression=6))
+    return kept(
+        folder / "large-chunks.h5",
+        lambda path: write_array(path, (60, 30, 9, 717), (4, 30, 9, 717), compression=6),
+    )

@@ -12,7 +12,7 @@ import numpy as np
 
 from common import output, report, require, under_strace, write_array
 
-AWKWARD_NAME = "it's a \"name\" $(with) spaces"
+AWKWARD_NAME = 'it\'s a "name" $(with) spaces'
 
 # The array, the arguments that describe its reads, and the same reads in Python.
 CASES: list[tuple[dict[str, Any], list[str], str]] = [
@@ -31,7 +31,11 @@ CASES: list[tuple[dict[str, Any], list[str], str]] = [
         ["--pattern", "frames", "--reopen", "dataset"],
         "for i in range(200): data[i]",
     ),
-    ({"shape": (5, 510, 1068), "chunks": (1, 510, 1068)}, ["--select", "0:5,0:2,0:2", "--nbytes", "4MiB"], "data[0:5, 0:2, 0:2]"),
+    (
+        {"shape": (5, 510, 1068), "chunks": (1, 510, 1068)},
+        ["--select", "0:5,0:2,0:2", "--nbytes", "4MiB"],
+        "data[0:5, 0:2, 0:2]",
+    ),
 ]
 
 
@@ -43,14 +47,19 @@ def check_lines(path: Path, name: str, arguments: list[str], loop: str) -> None:
     ]:
         advice = report("advise", path, name, *arguments, "--reader", reader)
         promised, lines = advice["recommended"], advice["snippets"][module.lower()]
-        requests, _ = under_strace(path, python, "-c", f"import {module}\n{lines}\ndata = {handle}\n{loop}", name=name)
+        requests, _ = under_strace(
+            path, python, "-c", f"import {module}\n{lines}\ndata = {handle}\n{loop}", name=name
+        )
         counted = [len(requests), sum(request[2] for request in requests)]
-        require(counted == [promised["rawReads"], promised["rawBytes"]], f"{reader}: {counted}, not {promised}")
+        require(
+            counted == [promised["rawReads"], promised["rawBytes"]], f"{reader}: {counted}, not {promised}"
+        )
 
         if advice["blockLoop"] and module == "h5py":
             now = advice["current"]["cache"]
             cache = f"rdcc_nbytes={now['rdccNbytes']}, rdcc_nslots={now['rdccNslots']}"
-            script = f"import h5py\ndset = h5py.File({str(path)!r}, {cache})[{name!r}]\n{advice['snippets']['blockLoop']}"
+            script = f"import h5py\ndset = h5py.File({str(path)!r}, {cache})[{name!r}]\n"
+            script += advice["snippets"]["blockLoop"]
             requests, _ = under_strace(path, python, "-c", script, name=name)
             require(len(requests) == advice["blockLoop"]["rawReads"], f"the loop made {len(requests)} reads")
 
@@ -58,9 +67,19 @@ def check_lines(path: Path, name: str, arguments: list[str], loop: str) -> None:
 def check_rewrite(path: Path, name: str, program: str, environment: str, made: str) -> None:
     advice = report("advise", path, name, "--pattern", "columns", "--nbytes", "1KiB", "--max-chunk", "16KiB")
     command = advice["snippets"][program]
-    output("env", f"PATH={os.environ[environment]}/bin:{os.environ['PATH']}", "bash", "-c", command, cwd=path.parent)
+    output(
+        "env",
+        f"PATH={os.environ[environment]}/bin:{os.environ['PATH']}",
+        "bash",
+        "-c",
+        command,
+        cwd=path.parent,
+    )
     with h5py.File(path) as before, h5py.File(path.parent / made) as after:
-        require(list(after[name].chunks) == advice["chunkShapes"][0]["chunkShape"], f"{command} gave {after[name].chunks}")
+        require(
+            list(after[name].chunks) == advice["chunkShapes"][0]["chunkShape"],
+            f"{command} gave {after[name].chunks}",
+        )
         require(np.array_equal(before[name], after[name]), f"{command} changed the values")
 
 
@@ -77,7 +96,7 @@ def main() -> None:
             axes = [file.createDimension(axis, 200) for axis in "yx"]
             file.createVariable("sea level", "f4", axes, chunksizes=(1, 200), zlib=True)[:] = np.eye(200)
         check_rewrite(folder / "grid.nc", "sea level", "nccopy", "NETCDF_TOOLS", "rechunked.nc")
-    print(f"advice: {len(CASES)} cases give the promised reads in 3 readers; h5repack and nccopy give the advised shape")
+    print(f"advice: {len(CASES)} cases give the promised reads in 3 readers; h5repack and nccopy work")
 
 
 if __name__ == "__main__":

@@ -4,7 +4,6 @@ import json
 import os
 import re
 import resource
-
 import shutil
 import sys
 import warnings
@@ -19,7 +18,14 @@ import numpy as np
 from common import H5GAUGE, report, require, run, tool
 
 OBSERVED = Path("crates/h5gauge-study/src/attrs/observed.json")
-BOOKKEEPING = {"DIMENSION_LIST", "REFERENCE_LIST", "_NCProperties", "_Netcdf4Coordinates", "_Netcdf4Dimid", "_nc3_strict"}
+BOOKKEEPING = {
+    "DIMENSION_LIST",
+    "REFERENCE_LIST",
+    "_NCProperties",
+    "_Netcdf4Coordinates",
+    "_Netcdf4Dimid",
+    "_nc3_strict",
+}
 
 
 def check_probe(folder: Path, probe: dict[str, Any], observed: dict[str, Any]) -> int:
@@ -58,7 +64,9 @@ def check_default_encoding(folder: Path, probe: dict[str, Any]) -> None:
 
 def check_openpmd(mesh: Path, folder: Path) -> None:
     def findings(path: Path) -> int:
-        return sum(it["count"] for it in report("attrs", path)["findings"] if it["finding"].startswith("openpmd"))
+        return sum(
+            it["count"] for it in report("attrs", path)["findings"] if it["finding"].startswith("openpmd")
+        )
 
     require(findings(mesh) == 0, f"{mesh} has an openPMD finding")
     record = next(it["object"] for it in report("attrs", mesh)["attributes"] if it["name"] == "unitDimension")
@@ -93,7 +101,10 @@ def check_public_file(path: Path) -> int:
     for it in attributes:
         if it["name"] not in BOOKKEEPING and not (it["object"] in scales and it["name"] in ("CLASS", "NAME")):
             is_hidden = it["readers"]["netcdf-4.10"] == "hidden"
-            require(is_hidden == (it["name"] not in shown[it["object"]]), f"{path.name}: netCDF4 disagrees on {it}")
+            require(
+                is_hidden == (it["name"] not in shown[it["object"]]),
+                f"{path.name}: netCDF4 disagrees on {it}",
+            )
     return len(shown)
 
 
@@ -117,6 +128,8 @@ if __name__ == "__main__":
     if sys.argv[1] == "--list":
         warnings.simplefilter("ignore")
         resource.setrlimit(resource.RLIMIT_CPU, (3, 3))
-        print(json.dumps({path: sorted(names) for path, names in shown_by_netcdf(netCDF4.Dataset(sys.argv[2]))}))
+        print(
+            json.dumps({path: sorted(names) for path, names in shown_by_netcdf(netCDF4.Dataset(sys.argv[2]))})
+        )
     else:
         main(Path(sys.argv[1]))

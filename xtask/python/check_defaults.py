@@ -1,4 +1,7 @@
-"""Asks each reader for the cache that it gives a dataset, and holds `--reader` against the answer."""
+"""Asks each reader for the cache that it gives a dataset, and holds `--reader` against the answer.
+
+It also asks netCDF what shape it gives a variable that is stored short.
+"""
 
 import ctypes
 import json
@@ -24,7 +27,7 @@ def ask_netcdf_c(path: str) -> list[float]:
     require(netcdf.nc_open(path.encode(), 0, ctypes.byref(file)) == 0, f"netCDF-C cannot open {path}")
     # It looks at a variable's chunks only when it is first asked about them.
     netcdf.nc_inq_var_chunking(file, 0, None, None)
-    netcdf.nc_get_var_chunk_cache(file, 0, *map(ctypes.byref, (nbytes, nslots, w0)))
+    netcdf.nc_get_var_chunk_cache(file, 0, ctypes.byref(nbytes), ctypes.byref(nslots), ctypes.byref(w0))
     return [nslots.value, nbytes.value, w0.value]
 
 
@@ -38,8 +41,24 @@ def check(path: Path) -> None:
         "netcdf-4.10": [nslots, nbytes, w0],
     }
     for reader, answer in answers.items():
-        ours = list(report("reads", path, "data", "--select", "0", "--predict", "--reader", reader)["cache"].values())
+        ours = list(
+            report("reads", path, "data", "--select", "0", "--predict", "--reader", reader)["cache"].values()
+        )
         require(ours == answer, f"{reader} on {path.name}: we say {ours}, and it says {answer}")
+
+
+def check_short_variables(path: Path) -> None:
+    with netCDF4.Dataset(path, "w") as file:
+        axes = [file.createDimension("time", None), file.createDimension("x", 3)]
+        file.createVariable("time", "f4", axes[:1])[:2] = 0
+        file.createVariable("long", "f4", axes)[:9] = 0
+        file.createVariable("short", "f4", axes)[:5] = 0
+        shown = {f"/{name}": list(file[name].shape) for name in ("time", "short")}
+    marked = {
+        it["path"]: it["netcdfShape"] for it in report("storage", path)["datasets"] if it["netcdfShape"]
+    }
+    require(marked == shown, f"we mark {marked} as short, and netCDF4 shows {shown}")
+    print("netCDF: variables stored shorter than their dimensions are marked")
 
 
 def main() -> None:
@@ -49,6 +68,7 @@ def main() -> None:
             with h5py.File(path, "w") as file:
                 file.create_dataset("data", (2, mebibytes << 20), "u1", chunks=(1, mebibytes << 20))
             check(path)
+        check_short_variables(Path(folder, "short.nc"))
     print("defaults: those of 4 readers agree, for chunks of 1, 17 and 70 MiB")
 
 

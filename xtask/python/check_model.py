@@ -70,7 +70,10 @@ def main(model: str, reader: str, cases: int) -> None:
     require(f"hdf5-{version}".startswith(f"{reader}."), f"this h5py has HDF5 {version}, not {reader}")
     requests = 0
     pipe = subprocess.PIPE
-    with tempfile.TemporaryDirectory() as folder, subprocess.Popen(model, stdin=pipe, stdout=pipe, text=True) as predictor:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        subprocess.Popen(model, stdin=pipe, stdout=pipe, text=True) as predictor,
+    ):
         assert predictor.stdin and predictor.stdout
         path = Path(folder, "case.h5")
         for seed in range(cases):
@@ -85,7 +88,10 @@ def main(model: str, reader: str, cases: int) -> None:
             print(json.dumps([str(path), reader, settings, pattern]), file=predictor.stdin, flush=True)
             predicted = [tuple(request) for request in json.loads(predictor.stdout.readline())]
             measured = measure(path, settings, pattern)
-            require(predicted == measured, f"seed {seed}, {shape}, {settings}, {pattern}:\n{predicted}\n{measured}")
+            require(
+                predicted == measured,
+                f"seed {seed}, {shape}, {settings}, {pattern}:\n{predicted}\n{measured}",
+            )
             requests += len(measured)
     print(f"model: equal to HDF5 {version} in {cases} of {cases} cases, over {requests} requests")
 

@@ -25,7 +25,9 @@ SCRIPTS = {
     + "from concurrent.futures import ThreadPoolExecutor\n"
     + "print(sum(ThreadPoolExecutor(4).map(lambda i: float(data[i * 37 % 120, i % 160]), range(2000))))\n",
 }
-NETCDF4 = "import netCDF4\ndata = netCDF4.Dataset(path)['data']\ndata.set_var_chunk_cache(20000, 7, 0.75)\n" + ROWS
+NETCDF4 = (
+    "import netCDF4\ndata = netCDF4.Dataset(path)['data']\ndata.set_var_chunk_cache(20000, 7, 0.75)\n" + ROWS
+)
 XARRAY = "import xarray\ndata = xarray.open_dataset(path, engine='netcdf4', cache=False)['data']\n" + ROWS
 
 
@@ -34,7 +36,10 @@ def check_count(name: str, path: Path, *program: Word) -> None:
     requests, printed = under_strace(path, H5GAUGE, "record", "--output", trace, "--", *program)
     require(printed == output(*program), f"{name}: recording changed the output")
     predicted = [dataset["rawReads"] for dataset in report("reads", "--trace", trace)["datasets"]]
-    require(None not in predicted and sum(predicted) == len(requests) > 0, f"{name}: predicted {predicted}, counted {len(requests)}")
+    require(
+        None not in predicted and sum(predicted) == len(requests) > 0,
+        f"{name}: predicted {predicted}, counted {len(requests)}",
+    )
     print(f"recorder: {name}: {len(requests)} raw reads, predicted and counted")
 
 
@@ -44,7 +49,9 @@ def check_cure(name: str, path: Path, script: str, fewest: int) -> None:
     before, printed = under_strace(path, H5GAUGE, "record", "--output", trace, "--", *program)
     output(H5GAUGE, "advise", "--trace", trace, "--save", settings)
     after, again = under_strace(path, H5GAUGE, "run", "--settings", settings, "--", *program)
-    require(len(before) > len(after) == fewest and again == printed, f"{name}: {len(before)} became {len(after)}")
+    require(
+        len(before) > len(after) == fewest and again == printed, f"{name}: {len(before)} became {len(after)}"
+    )
     print(f"recorder: {name}: {len(before)} raw reads become {len(after)}, with the same output")
 
 
@@ -56,7 +63,8 @@ def check_mishaps(path: Path) -> None:
     require((killed.returncode, selections) == (-9, 40), f"after kill -9: {killed}, {selections} selections")
 
     # A limit on file size stands in for a full disk, and would be fatal if the recorder ran into it.
-    limit = "import resource, signal\nsignal.signal(signal.SIGXFSZ, signal.SIG_DFL)\nresource.setrlimit(resource.RLIMIT_FSIZE, (9000, 9000))\n"
+    limit = "import resource, signal\nsignal.signal(signal.SIGXFSZ, signal.SIG_DFL)\n"
+    limit += "resource.setrlimit(resource.RLIMIT_FSIZE, (9000, 9000))\n"
     full = run(*record, H5PY + limit + "for i in range(5000): data[0, 0]\nprint('done')", path)
     require((full.returncode, full.stdout) == (0, "done\n") and "could not write" in full.stderr, f"{full}")
 
@@ -77,7 +85,9 @@ def main() -> None:
         check_count("netCDF4", path, sys.executable, "-c", START + NETCDF4, path)
         check_count("xarray", path, sys.executable, "-c", START + XARRAY, path)
         check_count("two copies of HDF5", path, sys.executable, "-c", H5PY + ROWS + NETCDF4, path)
-        check_count("h5dump", path, tool("HDF5_TOOLS", "h5dump"), "-d", "data", "-s", "3,3", "-c", "100,2", path)
+        check_count(
+            "h5dump", path, tool("HDF5_TOOLS", "h5dump"), "-d", "data", "-s", "3,3", "-c", "100,2", path
+        )
         for name, chunks in [("contiguous", None), ("oversize unfiltered chunks", (100, 100))]:
             plain = write_array(folder / "plain.h5", (120, 1600), chunks)
             check_count(f"h5py 3.16, {name}", plain, sys.executable, "-c", H5PY + ROWS + "data[:, 7]", plain)
@@ -85,9 +95,18 @@ def main() -> None:
 
         scanlines = "data = h5py.File(path, rdcc_nbytes=41943, rdcc_nslots=1009)['data']\n"
         scanlines += "print(sum(float(data[i].sum()) for i in range(179, -1, -1)))"
-        check_cure("scanlines", write_array(folder / "scan.h5", (180, 360), (90, 180), compression=4), scanlines, 4)
-        strips = "data = h5py.File(path)['data']\nprint(sum(float(data[:, y, 0:64].sum()) for y in range(64)))"
-        check_cure("8191 slots", write_array(folder / "grid.h5", (8, 721, 1440), (1, 16, 16), compression=1), strips, 128)
+        check_cure(
+            "scanlines", write_array(folder / "scan.h5", (180, 360), (90, 180), compression=4), scanlines, 4
+        )
+        strips = (
+            "data = h5py.File(path)['data']\nprint(sum(float(data[:, y, 0:64].sum()) for y in range(64)))"
+        )
+        check_cure(
+            "8191 slots",
+            write_array(folder / "grid.h5", (8, 721, 1440), (1, 16, 16), compression=1),
+            strips,
+            128,
+        )
 
 
 if __name__ == "__main__":

@@ -65,7 +65,9 @@ class Chunks:
             if dataset.chunks is None:
                 self.extents.append((dataset.id.get_offset(), dataset.id.get_storage_size(), 0))
                 return
-            grid = [math.ceil(length / step) for length, step in zip(dataset.shape, dataset.chunks, strict=True)]
+            grid = [
+                math.ceil(length / step) for length, step in zip(dataset.shape, dataset.chunks, strict=True)
+            ]
 
             def add(chunk: Any) -> None:
                 index = 0
@@ -103,7 +105,9 @@ class TracingFile(io.BytesIO):
 def under_strace(path: Path, *command: Word, name: str = "data") -> tuple[list[Request], str]:
     """The system calls by which a command and its children read a dataset's raw data, and its output."""
     prefix = path.with_suffix(".strace")
-    printed = output("strace", "-ff", "-qq", "-s", 0, "-e", "trace=pread64", "-P", path, "-o", prefix, *command)
+    printed = output(
+        "strace", "-ff", "-qq", "-s", 0, "-e", "trace=pread64", "-P", path, "-o", prefix, *command
+    )
     reads = []
     for log in path.parent.glob(f"{prefix.name}.*"):
         for line in log.read_text().splitlines():

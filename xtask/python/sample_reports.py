@@ -10,10 +10,14 @@ from common import H5GAUGE, output, write_array
 
 
 def main(folder: Path) -> None:
-    with h5py.File(write_array(folder / "sample.h5", (24, 300, 400), (12, 100, 100), compression=1), "r+") as file:
+    with h5py.File(
+        write_array(folder / "sample.h5", (24, 300, 400), (12, 100, 100), compression=1), "r+"
+    ) as file:
         file.create_dataset("log", data=["a line of the log " * 9] * 3000, compression=1)
         file.create_dataset("ticks", data=np.arange(4000.0), chunks=(1,))
-        file["data"].attrs.update({"matrix": np.eye(2), "valid": True, "</td><script>alert(1)</script>": "<b>&"})
+        file["data"].attrs.update(
+            {"matrix": np.eye(2), "valid": True, "</td><script>alert(1)</script>": "<b>&"}
+        )
     reads = ["sample.h5", "data", "--select", "t,:,:", "--for", "t=0:24", "--reader", "hdf5-1.14"]
     for name, arguments in {
         "storage": ["storage", "sample.h5"],

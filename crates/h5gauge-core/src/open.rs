@@ -27,7 +27,7 @@ impl Origin {
     pub(crate) fn tap(&self) -> Result<Rc<Tap>> {
         match self {
             Self::Path(path) => Tap::on_file(path)
-                .map_err(|error| anyhow!("cannot open it: {error}. Check the path")),
+                .map_err(|error| anyhow!("cannot open it: {error}. Name a readable file")),
             Self::Image(image) => Ok(Tap::on_image(image.clone())),
         }
     }

@@ -77,9 +77,15 @@ fn sorted_links(file: &File, group: &Object, sizes: &ObjectSizes) -> Result<Vec<
 pub(crate) fn find_dataset(file: &File, name: &[u8]) -> Result<(Vec<u8>, Object)> {
     let path = if name.starts_with(b"/") { name.to_vec() } else { [b"/", name].concat() };
     let typed = String::from_utf8_lossy(&path).into_owned();
-    let shown = text::printable(&typed);
-    if let Some(object) =
-        Object::at_path(file, &path).ok().filter(|object| object.kind() == Kind::Dataset)
+    let (shown, mut is_group) = (text::printable(&typed), false);
+    // netCDF renames a variable that has a dimension's name and is not its coordinate.
+    let (folder, leaf) =
+        path.split_at(path.iter().rposition(|byte| *byte == b'/').map_or(0, |slash| slash + 1));
+    let renamed = [folder, h5gauge_study::storage::NETCDF_RENAMED.as_bytes(), leaf].concat();
+    let path = if Object::at_path(file, &renamed).is_ok() { renamed } else { path };
+    if let Ok(object) =
+        Object::at_path(file, &path).inspect(|object| is_group = object.kind() == Kind::Group)
+        && object.kind() == Kind::Dataset
     {
         if object.identity()?.0 != Object::at_path(file, b"/")?.identity()?.0 {
             bail!("{shown} is an external link. Name the file that holds the dataset");
@@ -95,8 +101,14 @@ pub(crate) fn find_dataset(file: &File, name: &[u8]) -> Result<(Vec<u8>, Object)
     if let Some((_, path)) = datasets.iter().find(|(name, _)| *name == typed) {
         return Ok((path.clone(), Object::at_path(file, path)?));
     }
-    bail!(
-        "it has no dataset {shown}. {}",
-        did_you_mean(&typed, datasets.iter().map(|(name, _)| name.as_str()))
-    )
+    let names = datasets
+        .iter()
+        .map(|(name, _)| name.as_str())
+        .filter(|name| !is_group || name.starts_with(&typed));
+    let problem = if is_group {
+        format!("{shown} is a group, not a dataset")
+    } else {
+        format!("it has no dataset {shown}")
+    };
+    bail!("{problem}. {}", did_you_mean(&typed, names))
 }

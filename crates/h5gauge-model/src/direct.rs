@@ -21,6 +21,7 @@ impl Runs {
         let mut runs = Self { bytes: geometry.element_bytes(), first: 0, repeats: Vec::new() };
         let mut pitch = geometry.element_bytes();
         let mut growing = true;
+        let joins_rows = joins_rows(spans, pieces);
         for ((span, piece), chunk) in spans.iter().zip(pieces).zip(geometry.chunk()).rev() {
             if span.block > 1 {
                 return None;
@@ -28,7 +29,8 @@ impl Runs {
             runs.first += piece.offset * pitch;
             if growing && (span.stride == 1 || piece.elements == 1) {
                 runs.bytes *= piece.elements;
-                growing = piece.elements == *chunk && piece.elements == span.elements();
+                growing =
+                    joins_rows && piece.elements == *chunk && piece.elements == span.elements();
             } else {
                 growing = false;
                 if piece.elements > 1 {
@@ -48,6 +50,13 @@ impl Runs {
     pub(crate) fn first_from(&self, offset: u64) -> Option<u64> {
         first_from(&self.repeats, self.first, offset)
     }
+}
+
+/// Under a strided selection the library builds each chunk's share of memory element by element. If
+/// no middle axis has more than two, it takes the share for a regular pattern, and joins no rows.
+fn joins_rows(spans: &[Span], pieces: &[Piece]) -> bool {
+    let mut middle = pieces.iter().take(pieces.len().saturating_sub(1)).skip(1);
+    spans.iter().all(|span| span.stride == 1) || middle.any(|piece| piece.elements > 2)
 }
 
 fn first_from(repeats: &[(u64, u64)], base: u64, offset: u64) -> Option<u64> {
@@ -82,5 +91,32 @@ impl Sieve {
             }
             next = runs.first_from(self.end - runs.bytes + 1);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::{CacheOverrides, Dataset, Geometry, Pattern, PatternText, Reader, predict};
+
+    /// The counts are those of h5py on HDF5 1.14.6. The linked library's sieve buffer hides them.
+    #[test]
+    fn two_rows_of_a_strided_selection_stay_apart_and_four_do_not() {
+        let reads = |select: &str, rows: u64| {
+            let dataset =
+                Dataset::imagined(Geometry::new(&[8, 8, 7], &[3, rows, 1], 2).unwrap(), false);
+            let pattern = Pattern::new(&PatternText::from_line(select, None), &[8, 8, 7]).unwrap();
+            let config = Reader::Hdf5V114
+                .config(1, CacheOverrides { nbytes: Some(0), ..Default::default() });
+            predict(&dataset, &pattern, &config, None).unwrap().counts.raw_reads
+        };
+        assert_eq!(
+            [
+                reads("2:6:3,:,6", 2),
+                reads(":3:2,:,6", 2),
+                reads("2:4,:,6", 2),
+                reads("2:6:3,:,6", 4)
+            ],
+            [16, 16, 8, 4]
+        );
     }
 }

@@ -211,7 +211,8 @@ impl Listener for Simulator<'_, '_> {
     fn visit(&mut self, visit: &Visit<'_>) -> Result<()> {
         match (visit.chunk.stored, &mut self.cache) {
             (Some(bytes), Some(cache)) => {
-                if !cache.read(visit.chunk, visit.bytes) {
+                let hit = cache.read(visit.chunk, visit.bytes);
+                if !hit {
                     self.request(visit, 0, bytes);
                 }
             }

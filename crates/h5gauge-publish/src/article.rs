@@ -188,7 +188,7 @@ pub(crate) fn render(
     });
     let it = material.clone();
     templates.add_function("table", move |arguments: Rest<ValueOrKwargs>| {
-let arguments = arguments.into_values();
+        let arguments = arguments.into_values();
         let (columns, arguments): (&[Value], Kwargs) = minijinja::value::from_args(&arguments)?;
         let columns: Vec<String> = columns.iter().map(ToString::to_string).collect();
         Ok::<_, Error>(insert(grid_html(&it.table(&columns, &arguments)?), String::new()))

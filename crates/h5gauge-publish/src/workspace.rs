@@ -66,7 +66,7 @@ pub(crate) fn check_slug(slug: &str) -> Result<()> {
 
 impl Workspace {
     pub fn load(root: &Path) -> Result<Self> {
-        let research = std::fs::read_dir(root.join("research")).with_context(|| {
+        let research = std::fs::read_dir(root.join("research")).ok().with_context(|| {
             format!("{} has no `research` folder. Name a workspace with --root, or start one with `h5gauge init DIR`", root.display())
         })?;
         let mut slugs: Vec<_> =

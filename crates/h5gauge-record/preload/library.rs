@@ -111,8 +111,7 @@ pub(crate) fn find(caller: usize) -> Option<Library> {
     let read = symbol(RTLD_NEXT, c"H5Dread").or_else(|| symbol(object_at(caller)?, c"H5Dread"))?;
     let handle = object_at(read as usize)?;
     // SAFETY: on x86-64, a function that takes fewer integer arguments ignores the other registers.
-    let real = HOOKED.map(|name| {
-        symbol(handle, name).map(|at| unsafe { std::mem::transmute::<*mut c_void, Hooked>(at) })
-    });
+    let callable = |at| unsafe { std::mem::transmute::<*mut c_void, Hooked>(at) };
+    let real = HOOKED.map(|name| symbol(handle, name).map(callable));
     Some(Library { handle: handle as usize, real, api: Api::load(handle) })
 }

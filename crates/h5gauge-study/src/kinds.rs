@@ -10,8 +10,10 @@ use crate::{
     CheckFailed, Problem, RawTrace, Results, Source, attrs, check_version, reads, storage,
 };
 
+type SchemaOf = fn() -> Schema;
+
 /// Each kind's name, and the schema of its `study.toml`.
-pub const KINDS: [(&str, fn() -> Schema); 3] = [
+pub const KINDS: [(&str, SchemaOf); 3] = [
     ("reads", || schema_for!(reads::Spec)),
     ("storage", || schema_for!(storage::Spec)),
     ("attributes", || schema_for!(attrs::Spec)),

@@ -34,7 +34,7 @@ pub(crate) struct Arguments {
 pub(crate) enum Command {
     Storage(storage::Arguments),
     Attrs(attrs::Arguments),
-    Reads(reads::Arguments),
+    Reads(Box<reads::Arguments>),
     Advise(Box<advise::Arguments>),
     /// Run a program unchanged, and record which HDF5 reads it makes
     #[command(

@@ -62,7 +62,7 @@ fn run(command: Command) -> Result<Outcome> {
     match command {
         Command::Storage(arguments) => storage::run(arguments),
         Command::Attrs(arguments) => attrs::run(arguments),
-        Command::Reads(arguments) => reads::run(arguments),
+        Command::Reads(arguments) => reads::run(*arguments),
         Command::Advise(arguments) => advise::run(*arguments),
         Command::Record { output, program } => record::record(&output, &program),
         Command::Run { settings, program } => record::run(&settings, &program),

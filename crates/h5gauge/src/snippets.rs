@@ -29,6 +29,10 @@ pub(crate) fn path_word(path: &str) -> String {
     quoted(&format!("{}{path}", if path.starts_with('-') { "./" } else { "" }))
 }
 
+fn netcdf_name(dataset: &str) -> String {
+    dataset.trim_start_matches('/').replace(h5gauge_study::storage::NETCDF_RENAMED, "")
+}
+
 fn c_string(text: &str) -> String {
     let escape = |byte: u8| match byte {
         b' '..=b'~' if !b"\"\\?".contains(&byte) => char::from(byte).to_string(),
@@ -63,17 +67,12 @@ impl Snippets {
             snippets.h5repack = (!dataset.contains(',')).then(|| {
                 format!("h5repack -l {} {} rechunked.h5", quoted(&layout), path_word(file))
             });
-            let variable: String = dataset
-                .chars()
-                .flat_map(|c| [":,.\\".contains(c).then_some('\\'), Some(c)])
-                .flatten()
-                .collect();
+            let variable = netcdf_name(dataset);
             let chunking = format!("{variable}:{}", text::joined(&best.chunk_shape, ","));
-            snippets.nccopy = Some(format!(
-                "nccopy -M 0 -c {} {} rechunked.nc",
-                quoted(&chunking),
-                path_word(file)
-            ));
+            // Nor has nccopy for a colon.
+            snippets.nccopy = (!variable.contains(':')).then(|| {
+                format!("nccopy -M 0 -c {} {} rechunked.nc", quoted(&chunking), path_word(file))
+            });
         }
         snippets
     }
@@ -88,13 +87,14 @@ impl Snippets {
             }
         };
         let (python_file, python_dataset) = (python_string(file), python_string(dataset));
+        let variable = python_string(&netcdf_name(dataset));
         Self {
             h5py: Some(format!(
                 "f = h5py.File({python_file}, \"r\", rdcc_nbytes={nbytes}, rdcc_nslots={nslots}, rdcc_w0={w0:?})\ndset = f[{python_dataset}]{}",
                 keep("#")
             )),
             netcdf4: Some(format!(
-                "nc = netCDF4.Dataset({python_file})\nvar = nc[{python_dataset}]{}\nvar.set_var_chunk_cache(size={nbytes}, nelems={nslots}, preemption={w0:?})",
+                "nc = netCDF4.Dataset({python_file})\nvar = nc[{variable}]{}\nvar.set_var_chunk_cache(size={nbytes}, nelems={nslots}, preemption={w0:?})",
                 keep("#")
             )),
             c: Some(format!(

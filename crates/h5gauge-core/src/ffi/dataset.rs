@@ -324,9 +324,6 @@ fn filter(list: &Id, nth: c_uint) -> Result<Filter> {
         )
     })?;
     // SAFETY: the last byte of the name is still NUL.
-    Ok(Filter {
-        id: id as u32,
-        name: unsafe { text(name.as_ptr()) },
-        first_parameter: (parameters > 0).then_some(first),
-    })
+    let name = unsafe { text(name.as_ptr()) };
+    Ok(Filter { id: id as u32, name, first_parameter: (parameters > 0).then_some(first) })
 }

@@ -72,12 +72,11 @@ fn last_error() -> anyhow::Error {
 /// # Safety
 /// `pointer` is null, or points to a string that ends in NUL.
 unsafe fn text(pointer: *const c_char) -> String {
-    // SAFETY: by this function's contract.
     if pointer.is_null() {
-        String::new()
-    } else {
-        unsafe { CStr::from_ptr(pointer) }.to_string_lossy().into_owned()
+        return String::new();
     }
+    // SAFETY: by this function's contract.
+    unsafe { CStr::from_ptr(pointer) }.to_string_lossy().into_owned()
 }
 
 /// Runs library calls under the binding's global lock.

@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use h5gauge_model::{Geometry, Layout, Stored, text};
 use h5gauge_study::reads::{ChunkRecord, FixtureFacts};
 
@@ -42,11 +42,14 @@ impl Target {
         let dataset = Dataset::of(object).context(DAMAGED)?;
         let creation = dataset.creation().context(DAMAGED)?;
         let shown = text::printable(&String::from_utf8_lossy(&path)).into_owned();
-        if creation.external || creation.layout == Layout::Virtual {
-            let what =
-                if creation.external { "has external storage" } else { "is a virtual dataset" };
-            bail!("{shown} {what}, so its data lies in other files. Run h5gauge on those");
-        }
+        ensure!(
+            creation.layout != Layout::Virtual,
+            "{shown} is a virtual dataset. Run h5gauge on its source files"
+        );
+        ensure!(
+            !creation.external,
+            "{shown} lies in external raw files, whose reads h5gauge cannot see. They use no chunk cache"
+        );
         ensure!(
             dataset.space.dims.is_some(),
             "{shown} has a null dataspace, so there is nothing to read"

@@ -70,9 +70,12 @@ impl Tally<'_> {
         if needs_structures {
             sizes = dataset.object.sizes(true)?;
             storage.index_bytes = sizes.index;
-if index_kind == Some(IndexKind::ExtensibleArray) && storage.chunk_count > 0 {
-add(&mut storage.index_bytes, &[UNCOUNTED_ADDRESSES * self.sizes.address_bytes as u64]);
-}
+            if index_kind == Some(IndexKind::ExtensibleArray) && storage.chunk_count > 0 {
+                add(
+                    &mut storage.index_bytes,
+                    &[UNCOUNTED_ADDRESSES * self.sizes.address_bytes as u64],
+                );
+            }
         }
         storage.unallocated = storage.stored_bytes == 0
             && storage.nominal_bytes > 0

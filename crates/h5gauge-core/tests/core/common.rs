@@ -24,7 +24,10 @@ impl Dice {
     pub(crate) fn array(&mut self) -> Array {
         let rank = 1 + self.below(4) as usize;
         let shape: Vec<u64> = (0..rank).map(|_| 1 + self.below([60, 16, 8, 5][rank - 1])).collect();
-        let chunks = shape.iter().map(|length| (1 + self.below(*length)).div_ceil(self.pick(&[1, 2]))).collect();
+        let chunks = shape
+            .iter()
+            .map(|length| (1 + self.below(*length)).div_ceil(self.pick(&[1, 2])))
+            .collect();
         let gzip = self.pick(&[None, Some(1)]);
         let written = format!("{}::{}", self.below(shape[0]), 1 + self.below(7));
         Array {
@@ -35,7 +38,10 @@ impl Dice {
             unlimited: (0..rank).filter(|_| self.below(4) == 0).collect(),
             written: self.pick(&[None, None, Some(written)]),
             shape,
-            ..array(&format!("shape = [1]\ndtype = 'u1'\nformat = ['{}', 'v110']", self.pick(&["earliest", "v110", "v110"])))
+            ..array(&format!(
+                "shape = [1]\ndtype = 'u1'\nformat = ['{}', 'v110']",
+                self.pick(&["earliest", "v110", "v110"])
+            ))
         }
     }
 }

@@ -5,12 +5,27 @@
 use anyhow::Result;
 use h5gauge_core::reads::Target;
 use h5gauge_model::text::joined;
-use h5gauge_model::{CacheOverrides, Flow, Pattern, PatternText, Reader, Reopen, Request, Selection, Span, Step, Workload, predict};
+use h5gauge_model::{
+    CacheOverrides, Flow, Pattern, PatternText, Reader, Reopen, Request, Selection, Span, Step,
+    Workload, predict,
+};
 
 use crate::common::{Dice, array, generated};
 
 fn random_pattern(dice: &mut Dice, shape: &[u64]) -> Pattern {
-    let mut text = PatternText { reopen: dice.pick(&[None, None, None, None, None, None, Some(Reopen::Dataset), Some(Reopen::File)]), ..Default::default() };
+    let mut text = PatternText {
+        reopen: dice.pick(&[
+            None,
+            None,
+            None,
+            None,
+            None,
+            None,
+            Some(Reopen::Dataset),
+            Some(Reopen::File),
+        ]),
+        ..Default::default()
+    };
     let mut indices = Vec::new();
     for (axis, length) in shape.iter().enumerate() {
         let (width, step) = (1 + dice.below(*length), dice.pick(&[1, 1, 2, 3, -2]));
@@ -34,12 +49,19 @@ fn random_cache(dice: &mut Dice, chunk_bytes: u64) -> CacheOverrides {
 }
 
 /// Returns the number of requests.
-fn assert_model_agrees(target: &Target, workload: &dyn Workload, cache: CacheOverrides, case: &str) -> usize {
+fn assert_model_agrees(
+    target: &Target,
+    workload: &dyn Workload,
+    cache: CacheOverrides,
+    case: &str,
+) -> usize {
     let config = Reader::LINKED.config(1, cache);
     let (mut predicted, mut measured) = (Vec::new(), Vec::new());
     let prediction = predict(&target.model, workload, &config, Some(&mut predicted)).unwrap();
     let mut note = |observed: &h5gauge_core::reads::Observed<'_>| {
-        let requests = observed.raw.iter().map(|it| it.within.map(|(chunk, offset)| Request { chunk, offset, bytes: it.extent.bytes }));
+        let requests = observed.raw.iter().map(|it| {
+            it.within.map(|(chunk, offset)| Request { chunk, offset, bytes: it.extent.bytes })
+        });
         measured.extend(requests.map(Option::unwrap));
         Ok(())
     };
@@ -58,8 +80,16 @@ fn random_cases_agree_request_for_request() {
         let mut dice = Dice::new(seed);
         let array = dice.array();
         let target = Target::open(&generated(&array), "data".as_ref()).unwrap();
-        let (pattern, cache) = (random_pattern(&mut dice, &array.shape), random_cache(&mut dice, target.model.geometry.chunk_bytes()));
-        requests += assert_model_agrees(&target, &pattern, cache, &format!("seed {seed}: {array:?}, {}", pattern.text()));
+        let (pattern, cache) = (
+            random_pattern(&mut dice, &array.shape),
+            random_cache(&mut dice, target.model.geometry.chunk_bytes()),
+        );
+        requests += assert_model_agrees(
+            &target,
+            &pattern,
+            cache,
+            &format!("seed {seed}: {array:?}, {}", pattern.text()),
+        );
     }
     assert!(requests as u64 > 10 * cases, "the cases hardly read");
     println!("{cases} cases and {requests} requests agree");
@@ -67,13 +97,22 @@ fn random_cases_agree_request_for_request() {
 
 #[test]
 fn arrays_larger_than_the_sieve_buffer_agree() {
-    for (seed, chunks) in (0..120).zip(["", "chunks = [7, 90, 300]", "chunks = [12, 100, 77]"].iter().cycle()) {
+    for (seed, chunks) in
+        (0..120).zip(["", "chunks = [7, 90, 300]", "chunks = [12, 100, 77]"].iter().cycle())
+    {
         let mut dice = Dice::new(seed);
         let array = array(&format!("shape = [12, 100, 300]\ndtype = '<f4'\n{chunks}"));
         let pattern = random_pattern(&mut dice, &array.shape);
         let target = Target::open(&generated(&array), "data".as_ref()).unwrap();
         let cache = CacheOverrides { nbytes: Some(1000), ..Default::default() };
-        assert!(assert_model_agrees(&target, &pattern, cache, &format!("seed {seed}: {chunks}, {}", pattern.text())) > 0);
+        assert!(
+            assert_model_agrees(
+                &target,
+                &pattern,
+                cache,
+                &format!("seed {seed}: {chunks}, {}", pattern.text())
+            ) > 0
+        );
     }
 }
 
@@ -95,15 +134,46 @@ impl Workload for Listed {
 
 #[test]
 fn points_unions_and_blocks_agree_on_filtered_chunks() {
-    let target = Target::open(&generated(&array("shape = [24, 24]\nchunks = [3, 5]\ndtype = 'u1'\ngzip = 1")), "data".as_ref()).unwrap();
+    let target = Target::open(
+        &generated(&array("shape = [24, 24]\nchunks = [3, 5]\ndtype = 'u1'\ngzip = 1")),
+        "data".as_ref(),
+    )
+    .unwrap();
     for seed in 0..300 {
         let mut dice = Dice::new(seed);
         let mut selection = |kind| match kind % 3 {
-            0 => Selection::Points((0..=dice.below(20)).map(|_| vec![dice.below(8), dice.below(12)]).collect()),
-            1 => Selection::Union([0, 12].map(|top| vec![Span::range(top + dice.below(6), 1 + dice.below(6)), Span::range(dice.below(12), 1 + dice.below(12))]).into()),
-            _ => Selection::Slab([0, 1].map(|_| Span::new(dice.below(4), 4 + dice.below(4), 1 + dice.below(3), 1 + dice.below(4))).into()),
+            0 => Selection::Points(
+                (0..=dice.below(20)).map(|_| vec![dice.below(8), dice.below(12)]).collect(),
+            ),
+            1 => Selection::Union(
+                [0, 12]
+                    .map(|top| {
+                        vec![
+                            Span::range(top + dice.below(6), 1 + dice.below(6)),
+                            Span::range(dice.below(12), 1 + dice.below(12)),
+                        ]
+                    })
+                    .into(),
+            ),
+            _ => Selection::Slab(
+                [0, 1]
+                    .map(|_| {
+                        Span::new(
+                            dice.below(4),
+                            4 + dice.below(4),
+                            1 + dice.below(3),
+                            1 + dice.below(4),
+                        )
+                    })
+                    .into(),
+            ),
         };
         let workload = Listed((0..12).map(&mut selection).collect());
-        assert_model_agrees(&target, &workload, random_cache(&mut dice, 15), &format!("seed {seed}"));
+        assert_model_agrees(
+            &target,
+            &workload,
+            random_cache(&mut dice, 15),
+            &format!("seed {seed}"),
+        );
     }
 }

@@ -161,8 +161,10 @@ impl Search<'_> {
         {
             (cache, counts) = (settings, now);
         }
+        let open_is_enough = self.stays_open
+            && simulate(&mut self.walker, self.config, ideal)?.counts.raw_reads <= counts.raw_reads;
         let recommended = Recommended {
-            summary: self.summary(action, &cache, &counts),
+            summary: self.summary(action, &cache, &counts, open_is_enough),
             action,
             cache,
             keep_open: self.stays_open,
@@ -184,7 +186,13 @@ impl Search<'_> {
         })
     }
 
-    fn summary(&self, action: Action, cache: &CacheSettings, counts: &Counts) -> String {
+    fn summary(
+        &self,
+        action: Action,
+        cache: &CacheSettings,
+        counts: &Counts,
+        open_is_enough: bool,
+    ) -> String {
         let now = &self.current.prediction.counts;
         let change = format!(
             "{} in place of {}",
@@ -194,6 +202,9 @@ impl Search<'_> {
         let set =
             format!("the cache to {} with {}", bytes(cache.nbytes), counted(cache.nslots, "slot"));
         match action {
+            Action::SetCache if open_is_enough => format!(
+                "Keep the dataset open: {change}. Your cache will do, and so would the one below."
+            ),
             Action::SetCache if self.stays_open => {
                 format!("Keep the dataset open, and set {set}: {change}.")
             }

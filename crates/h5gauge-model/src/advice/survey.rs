@@ -13,7 +13,7 @@ use crate::{
 
 /// Chunk visits simulated for each pattern and reader.
 const SIMULATED_VISITS: u64 = 30_000;
-/// A trap costs at least this many times what it need...
+/// A trap is at least this many times dearer than it need be...
 const TRAP_RATIO: f64 = 2.0;
 /// ...and wastes at least this much, as `cost` counts it.
 const TRAP_WASTE: f64 = (4 << 20) as f64;

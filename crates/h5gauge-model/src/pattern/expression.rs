@@ -179,7 +179,11 @@ impl<'a> Parser<'a> {
         } else {
             let depth = self.variables.iter().position(|name| *name == word);
             depth.map(Expression::Variable).ok_or_else(|| {
-                mistake(format!("`{word}` has no value here: an index can use it after a loop such as `{word}=0:10`"))
+                mistake(format!(
+                    "`{word}` has no value here: give it a loop such as `{word}=0:10`. \
+                     The named patterns are {}",
+                    super::named::NAMES.join(", ")
+                ))
             })
         }
     }

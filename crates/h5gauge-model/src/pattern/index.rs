@@ -22,12 +22,15 @@ pub(super) struct Index {
 /// Reads a comma-separated index, and fills it out to `rank` axes.
 pub(super) fn parse(source: &str, variables: &[&str], rank: usize) -> Result<Vec<Index>, Mistake> {
     let mut parser = Parser::new(source, variables);
-    let bracketed = parser.take("[");
+    if let Some(at) = source.find('[') {
+        let message = "write the index without brackets. For a list of indices, use a loop such as `i=1,5,150`";
+        return Err(Mistake::new(at..at + 1, message));
+    }
     let mut indices = Vec::new();
     let mut ellipsis = None;
     loop {
         let start = parser.start();
-        if parser.take("...") {
+        if parser.take("...") || parser.take("()") {
             if ellipsis.replace(indices.len()).is_some() {
                 return Err(Mistake::new(start..parser.end, "an index can hold only one `...`"));
             }
@@ -41,13 +44,11 @@ pub(super) fn parse(source: &str, variables: &[&str], rank: usize) -> Result<Vec
             }
             indices.push(Index { form, at: start..parser.end });
         }
-        if !parser.take(",") || matches!(parser.rest().trim_end(), "" | "]") {
+        if !parser.take(",") || parser.rest().is_empty() {
             break;
         }
     }
-    if bracketed && !parser.take("]") {
-        return Err(parser.expected("`]`"));
-    }
+
     if !parser.rest().is_empty() {
         return Err(parser.expected("`,`, `:` or an operator"));
     }
@@ -59,7 +60,7 @@ pub(super) fn parse(source: &str, variables: &[&str], rank: usize) -> Result<Vec
 
 fn parse_form(parser: &mut Parser<'_>) -> Result<Form, Mistake> {
     let part = |parser: &mut Parser<'_>| {
-        let absent = parser.rest().is_empty() || parser.rest().starts_with([':', ',', ']']);
+        let absent = parser.rest().is_empty() || parser.rest().starts_with([':', ',']);
         if absent { Ok(None) } else { parser.expression().map(Some) }
     };
     let start = part(parser)?;

@@ -5,6 +5,7 @@ use anyhow::{Context, Result, ensure};
 use super::PatternText;
 use crate::text;
 
+pub(super) const NAMES: [&str; 5] = ["rows", "columns", "frames", "time-series", "tiles"];
 const DEFAULT_TILE: u64 = 256;
 
 /// Spells out a named pattern for a shape. Any other pattern is returned as it is.
@@ -14,7 +15,7 @@ pub(super) fn expand(pattern: &PatternText, shape: &[u64]) -> Result<PatternText
         select.split_once(':').filter(|(name, _)| *name == "tiles").unwrap_or((select, ""));
     let is_variable =
         pattern.loops.iter().any(|each| each.split('=').next().map(str::trim) == Some(name));
-    if is_variable || !["rows", "columns", "frames", "time-series", "tiles"].contains(&name) {
+    if is_variable || !NAMES.contains(&name) {
         return Ok(pattern.clone());
     }
     let rank = shape.len();

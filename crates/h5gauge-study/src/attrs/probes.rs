@@ -94,10 +94,11 @@ pub fn probes() -> Vec<Encoding> {
         }
     }
     for base in ["<i4", "<f8", "string", "variable-string"] {
-let empty = plain_probe("attribute", Some(Datum::List(Vec::new())));
-probes.push(Encoding { id: format!("{base} 0"), base: Some(base.into()), ..empty });
-}
-probes.extend(NETCDF_RESERVED
+        let empty = plain_probe("attribute", Some(Datum::List(Vec::new())));
+        probes.push(Encoding { id: format!("{base} 0"), base: Some(base.into()), ..empty });
+    }
+    probes.extend(
+        NETCDF_RESERVED
             .map(|name| Encoding { on: Host::Group, ..plain_probe(name, Some(text("metre"))) }),
     );
     probes

@@ -8,3 +8,6 @@ pub use findings::{Finding, FindingKind};
 pub use report::{DatasetStorage, Report, Space, Totals, filter_name};
 pub(crate) use study::tabulate;
 pub use study::{Case, Observation, Spec};
+
+/// What netCDF puts before the name of a variable that shares it with a dimension.
+pub const NETCDF_RENAMED: &str = "_nc4_non_coord_";

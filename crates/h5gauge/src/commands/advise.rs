@@ -72,12 +72,12 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
     if let Some(path) = save {
         save_settings(path, &answers)?;
     }
+    super::reads::print("advise", *reporting, &answers)?;
     if let Some(folder) = study {
         let worst =
             answers.datasets.first().context("nothing was read, so there is no study to write")?;
         super::question_study::write(folder, worst, pattern, reading)?;
     }
-    super::reads::print("advise", *reporting, &answers)?;
     let needs_change = |report: &AdviceReport| {
         report
             .recommended

@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
+use h5gauge_model::advice::Action;
 use h5gauge_model::{CacheSettings, PatternText, Reader};
 use h5gauge_publish::scaffold;
 use h5gauge_study::fixture::Number;
@@ -30,9 +31,17 @@ pub(super) fn write(
         .context("there is no advice on the cache to make a study of")?;
     let about = &report.about;
     let chunks = about.chunk_shape.clone().unwrap_or_default();
-    let is_number = about.datatype.parse::<Number>().is_ok();
+    ensure!(
+        advised.action != Action::None,
+        "no cache setting helps here, so there is no finding to make a study of"
+    );
+    // Only the size of an element matters to the cache.
     let dtype =
-        if is_number { about.datatype.clone() } else { format!("<u{}", about.element_bytes) };
+        about.datatype.parse::<Number>().or_else(|_| format!("u{}", about.element_bytes).parse());
+    let dtype = dtype
+        .ok()
+        .context("a study's array holds numbers, and none is the size of this dataset's elements")?
+        .to_string();
     let fixture = json!({
         "shape": about.shape,
         "chunks": chunks,

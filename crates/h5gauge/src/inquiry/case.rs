@@ -135,7 +135,10 @@ impl Case {
     fn with_patterns(mut self, patterns: &[Weighted]) -> Result<Self> {
         for Weighted { text, weight } in patterns {
             self.workloads.push((Box::new(Pattern::new(text, &self.about.shape)?), *weight));
-            self.about.patterns.push(text.to_string());
+            let reopening = text
+                .reopen
+                .map(|what| format!(", reopening the {}", format!("{what:?}").to_lowercase()));
+            self.about.patterns.push(format!("{text}{}", reopening.unwrap_or_default()));
         }
         Ok(self)
     }

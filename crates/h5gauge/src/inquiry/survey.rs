@@ -15,6 +15,8 @@ pub(crate) struct Survey {
     pub(crate) file: String,
     pub(crate) evidence: Evidence,
     pub(crate) readers: Vec<Reader>,
+    /// The settings that replace each reader's defaults.
+    pub(crate) overrides: CacheOverrides,
     pub(crate) datasets_checked: u64,
     /// Chunked datasets of a kind that the model has not been checked on.
     pub(crate) datasets_skipped: u64,
@@ -40,6 +42,7 @@ pub(crate) fn survey(
         file: name,
         evidence: Evidence::Predicted,
         readers: readers.into(),
+        overrides,
         datasets_checked: 0,
         datasets_skipped: 0,
         traps: Vec::new(),

@@ -93,10 +93,12 @@ impl AdviceReport {
                 .causes
                 .iter()
                 .any(|cause| cause.cause.is_about_the_cache() && cause.cause != CauseKind::Reopen);
+            let [reads, fewest] =
+                [now.raw_reads, now.fewest_reads].map(|figure| count(figure.unwrap_or(0)));
+            let hint = if tight { " A larger --max-cache may help." } else { "" };
             return vec![Block::Text(format!(
-                "{}{}",
-                now.verdict,
-                if tight { " A larger --max-cache may help." } else { "" }
+                "Raw reads: {reads} ({}); the fewest possible is {fewest}.{hint}",
+                now.evidence.name()
             ))];
         }
         let row = |name: &str,

@@ -158,7 +158,10 @@ fn findings(findings: &[Finding], examples: usize) -> Vec<Block> {
 
 /// The layout, and whatever would make the numbers beside it mislead.
 fn how_stored(dataset: &DatasetStorage) -> String {
-    let layout = dataset.chunk_shape.as_deref().map_or(dataset.layout.name().into(), text::shape);
+    let layout = dataset
+        .chunk_shape
+        .as_deref()
+        .map_or(dataset.layout.name().into(), |chunk| format!("chunks {}", text::shape(chunk)));
     let is_sparse =
         dataset.layout == Layout::Chunked && !dataset.unallocated && dataset.unwritten_bytes > 0;
     let marks = [
@@ -194,7 +197,7 @@ fn datasets(datasets: &[DatasetStorage], reporting: &Reporting) -> Vec<Block> {
                     counted(only.elements, "element")
                 )),
             ),
-            ("Stored as", Some(how_stored(only))),
+            ("Layout", Some(how_stored(only))),
             (
                 "Bytes",
                 Some(format!(
@@ -230,15 +233,16 @@ fn datasets(datasets: &[DatasetStorage], reporting: &Reporting) -> Vec<Block> {
         "shape",
         ">stored",
         ">ratio",
-        "stored as",
+        "layout",
+        ">heap",
         ">elements",
         ">nominal",
         ">chunks",
         "index",
         ">index bytes",
-        ">heap",
     ];
-    let width = if in_full { titles.len() } else { 6 };
+    let has_heap = sorted.iter().any(|dataset| dataset.heap_bytes > 0);
+    let width = if in_full { titles.len() } else { 6 + usize::from(has_heap) };
     let row = |it: &&DatasetStorage| {
         let brief = [
             it.path.clone(),
@@ -249,12 +253,12 @@ fn datasets(datasets: &[DatasetStorage], reporting: &Reporting) -> Vec<Block> {
             how_stored(it),
         ];
         let rest = [
+            bytes(it.heap_bytes),
             count(it.elements),
             bytes(it.nominal_bytes),
             count(it.chunk_count),
             it.index_kind.clone().unwrap_or_default(),
             bytes(it.index_bytes),
-            bytes(it.heap_bytes),
         ];
         brief.into_iter().chain(rest).take(width).collect()
     };

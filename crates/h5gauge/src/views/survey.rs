@@ -1,5 +1,6 @@
 //! The traps in a file.
 
+use h5gauge_model::CacheOverrides;
 use h5gauge_model::text::{self, count, counted, rounded};
 use h5gauge_publish::charts::{self, Bar};
 use h5gauge_publish::{Block, Document};
@@ -14,12 +15,19 @@ use crate::snippets::path_word;
 
 impl Report for Survey {
     fn document(&self, reporting: &Reporting) -> Document {
+        let CacheOverrides { nslots, nbytes, w0 } = self.overrides;
+        let flags = [
+            nslots.map(|n| format!(" --nslots {n}")),
+            nbytes.map(|n| format!(" --nbytes {n}")),
+            w0.map(|n| format!(" --w0 {n}")),
+        ];
+        let flags: String = flags.into_iter().flatten().collect();
         let checked = counted(self.datasets_checked, "chunked dataset");
         let lead = match (self.datasets_checked, self.traps.len()) {
             (0, _) => {
-                "No traps: there is no chunked dataset to check, and only chunks are cached.".into()
+                "No traps: this file holds no chunks to check, and only chunks are cached.".into()
             }
-            (_, 0) => format!("No traps in {checked}: the usual patterns suit the default caches."),
+            (_, 0) => format!("No traps in {checked}: the usual patterns suit the cache."),
             (_, traps) => format!("{} in {checked}, worst first.", counted(traps as u64, "trap")),
         };
         let shown = &self.traps[..self.traps.len().min(room(reporting, 4))];
@@ -56,13 +64,13 @@ impl Report for Survey {
                 count(trap.fewest_reads)
             );
             let title = format!(
-                "{} by {} costs {} times what it need",
+                "{} by {} is {} times dearer than it need be",
                 found.dataset,
                 trap.pattern,
                 rounded(trap.slowdown)
             );
             let command = format!(
-                "h5gauge advise {} {} --pattern {} --reader {}",
+                "h5gauge advise {} {} --pattern {} --reader {}{flags}",
                 path_word(&self.file),
                 quoted(&found.dataset),
                 trap.pattern,
@@ -83,7 +91,7 @@ impl Report for Survey {
         });
         let readers = if let [only] = self.readers[..] { only.name() } else { "each reader" };
         blocks.push(Block::Note(format!(
-            "Predicted for rows, columns, frames and time series under {readers}.{}",
+            "Predicted for rows, columns, frames and time series under {readers}{}{flags}. Other files, such as a virtual dataset's sources, are not checked.{}", if flags.is_empty() { "'s defaults" } else { ", with" },
             skipped.unwrap_or_default()
         )));
         Document { title: self.file.clone(), blocks }

@@ -84,8 +84,9 @@ pub(crate) fn for_each_file<T: DeserializeOwned + Send + 'static>(
     loop {
         for path in paths.by_ref().take(AHEAD * jobs - waiting.len()) {
             let (reply, receiver) = mpsc::channel();
-            waiting
-                .push_back(path.map(|path| tasks.send((request(path), reply))).map(|_| receiver));
+            waiting.push_back(
+                path.map(|path| drop(tasks.send((request(path), reply)))).map(|()| receiver),
+            );
         }
         let Some(next) = waiting.pop_front() else { break };
         match next.and_then(|receiver| receiver.recv()?) {

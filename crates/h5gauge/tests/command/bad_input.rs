@@ -21,8 +21,15 @@ fn each_bad_file_is_named_for_what_it_is_and_the_others_are_still_reported() {
     ] {
         bytes.inspect(|bytes| scratch.write(name, bytes));
         for command in ["storage", "attrs"] {
-            let run = scratch.run(&format!("{command} {name} sound.h5 --format json")).gives(2, &[&format!("error: {name}: "), what]);
-            assert!(run.out.lines().count() == 1 && run.err.lines().count() == 1 && !run.err.contains("H5F"), "{run:?}");
+            let run = scratch
+                .run(&format!("{command} {name} sound.h5 --format json"))
+                .gives(2, &[&format!("error: {name}: "), what]);
+            assert!(
+                run.out.lines().count() == 1
+                    && run.err.lines().count() == 1
+                    && !run.err.contains("H5F"),
+                "{run:?}"
+            );
         }
     }
 }
@@ -55,9 +62,18 @@ fn a_thousand_seeded_damages_each_end_in_a_report_or_one_error() {
         scratch.write(&format!("damaged/{seed:03}.h5"), bytes);
     }
     for command in ["storage", "attrs"] {
-        let run = scratch.run(&format!("{command} damaged --format json --timeout 1")).gives(2, &[]);
-        assert_eq!(run.out.lines().count() + run.err.lines().filter(|line| line.starts_with("error: damaged/")).count(), 1000);
-        assert!(run.out.lines().count() > 100 && !run.err.contains("the worker failed"), "{}", run.err);
+        let run =
+            scratch.run(&format!("{command} damaged --format json --timeout 1")).gives(2, &[]);
+        assert_eq!(
+            run.out.lines().count()
+                + run.err.lines().filter(|line| line.starts_with("error: damaged/")).count(),
+            1000
+        );
+        assert!(
+            run.out.lines().count() > 100 && !run.err.contains("the worker failed"),
+            "{}",
+            run.err
+        );
     }
 }
 
@@ -66,11 +82,18 @@ fn input_past_a_limit_is_refused_under_a_memory_cap() {
     let scratch = Scratch::workspace();
     let array = "h5gauge reads --shape 1000000x1000000 --dtype u1 --filter gzip";
     for (script, words) in [
-        (format!("{array} --chunks 10x10 --select i,j --for i=0:1000000 --for j=0:1000000"), &["--max-work 1000000000000"][..]),
+        (
+            format!("{array} --chunks 10x10 --select i,j --for i=0:1000000 --for j=0:1000000"),
+            &["--max-work 1000000000000"][..],
+        ),
         (format!("{array} --chunks 10x10 --select :"), &["8,000,000 different chunks"]),
         (format!("{array} --chunks 10x10 --select 0 --nslots 99999999999"), &["nslots"]),
         ("truncate -s 50G big; h5gauge reads --trace big".into(), &["not an h5gauge trace"]),
-        ("printf 'h5gauge trace\\n\\1' > big; truncate -s 50G big; h5gauge reads --trace big".into(), &["over 2 GiB"]),
+        (
+            "printf 'h5gauge trace\\n\\1' > big; truncate -s 50G big; h5gauge reads --trace big"
+                .into(),
+            &["over 2 GiB"],
+        ),
         ("truncate -s 50G site/site.toml; h5gauge publish".into(), &["site.toml", "over 1 MiB"]),
     ] {
         scratch.shell(&format!("ulimit -v 400000; {script}")).gives(2, words);
@@ -95,6 +118,14 @@ fn a_worker_ends_when_its_command_is_interrupted_and_a_dead_worker_costs_one_err
     let start = "set -m; h5gauge reads slow.h5 data --select i --for i=0:99999 --nbytes 0 & pid=$!; set +m
                  until worker=$(cat /proc/$pid/task/*/children) && [ -n \"$worker\" ]; do sleep 0.05; done; worker=${worker% }; sleep 0.3";
     let gone = "for turn in $(seq 200); do grep -qs '^State:.[RSD]' /proc/$worker/status || exit 0; sleep 0.05; done; exit 1";
-    assert!(!scratch.shell(&format!("{start}; kill -INT $pid; {gone}")).gives(0, &[]).err.contains("error"));
-    scratch.shell(&format!("{start}; kill -ABRT $worker; wait $pid")).gives(2, &["error: slow.h5: the worker was ended by signal 6"]);
+    assert!(
+        !scratch
+            .shell(&format!("{start}; kill -INT $pid; {gone}"))
+            .gives(0, &[])
+            .err
+            .contains("error")
+    );
+    scratch
+        .shell(&format!("{start}; kill -ABRT $worker; wait $pid"))
+        .gives(2, &["error: slow.h5: the worker was ended by signal 6"]);
 }

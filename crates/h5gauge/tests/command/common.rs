@@ -41,7 +41,9 @@ impl Run {
         let all = format!("{}{}", self.out, self.err);
         let unwrapped = all.split_whitespace().collect::<Vec<_>>().join(" ");
         assert_eq!(self.status, Some(status), "{all}");
-        words.iter().for_each(|word| assert!(all.contains(word) || unwrapped.contains(word), "no {word:?} in:\n{all}"));
+        words.iter().for_each(|word| {
+            assert!(all.contains(word) || unwrapped.contains(word), "no {word:?} in:\n{all}")
+        });
         self
     }
 }
@@ -56,7 +58,8 @@ impl Scratch {
     /// A workspace with the written files of the chunk-cache study, not yet published.
     pub(crate) fn workspace() -> Self {
         let scratch = Self::new();
-        let study = ["study.toml", "about.toml", "analysis.md"].map(|file| format!("research/{STUDY}/{file}"));
+        let study = ["study.toml", "about.toml", "analysis.md"]
+            .map(|file| format!("research/{STUDY}/{file}"));
         for file in study.iter().map(String::as_str).chain(["site/site.toml"]) {
             scratch.write(file, std::fs::read(repository().join(file)).unwrap());
         }
@@ -97,8 +100,18 @@ impl Scratch {
     }
 
     pub(crate) fn files(&self) -> BTreeMap<PathBuf, Vec<u8>> {
-        let files = walkdir::WalkDir::new(&self.0).into_iter().flatten().filter(|entry| entry.file_type().is_file());
-        files.map(|file| (file.path().strip_prefix(&self.0).unwrap().into(), std::fs::read(file.path()).unwrap())).collect()
+        let files = walkdir::WalkDir::new(&self.0)
+            .into_iter()
+            .flatten()
+            .filter(|entry| entry.file_type().is_file());
+        files
+            .map(|file| {
+                (
+                    file.path().strip_prefix(&self.0).unwrap().into(),
+                    std::fs::read(file.path()).unwrap(),
+                )
+            })
+            .collect()
     }
 
     pub(crate) fn program(&self, program: &str) -> Command {
@@ -122,16 +135,26 @@ impl Scratch {
 
     /// Runs a shell script that finds `h5gauge` on its PATH.
     pub(crate) fn shell(&self, script: &str) -> Run {
-        let path = format!("{}:{}", Path::new(H5GAUGE).parent().unwrap().display(), std::env::var("PATH").unwrap());
+        let path = format!(
+            "{}:{}",
+            Path::new(H5GAUGE).parent().unwrap().display(),
+            std::env::var("PATH").unwrap()
+        );
         Run::of(self.program("bash").args(["-ec", script]).env("PATH", path))
     }
 
     #[track_caller]
     pub(crate) fn json(&self, arguments: &str) -> Value {
-        serde_json::from_str(&self.run(&format!("{arguments} --format json")).gives(0, &[]).out).unwrap()
+        serde_json::from_str(&self.run(&format!("{arguments} --format json")).gives(0, &[]).out)
+            .unwrap()
     }
 }
 
 pub(crate) fn causes(report: &Value) -> Vec<&str> {
-    report["causes"].as_array().unwrap().iter().map(|cause| cause["cause"].as_str().unwrap()).collect()
+    report["causes"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|cause| cause["cause"].as_str().unwrap())
+        .collect()
 }

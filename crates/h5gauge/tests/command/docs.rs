@@ -21,12 +21,17 @@ fn with_example_files() -> Scratch {
 
 fn pages() -> Vec<(String, String)> {
     let docs = repository().join("docs").read_dir().unwrap().map(|entry| entry.unwrap().path());
-    let pages = docs.chain([repository().join("README.md")]).filter(|path| path.extension().is_some_and(|ending| ending == "md"));
+    let pages = docs
+        .chain([repository().join("README.md")])
+        .filter(|path| path.extension().is_some_and(|ending| ending == "md"));
     pages.map(|path| (path.display().to_string(), std::fs::read_to_string(path).unwrap())).collect()
 }
 
 fn blocks<'a>(page: &'a str, language: &str) -> Vec<&'a str> {
-    page.split(&format!("```{language}\n")).skip(1).map(|rest| rest.split("```").next().unwrap()).collect()
+    page.split(&format!("```{language}\n"))
+        .skip(1)
+        .map(|rest| rest.split("```").next().unwrap())
+        .collect()
 }
 
 #[test]
@@ -34,12 +39,18 @@ fn console_examples_print_what_the_docs_show() {
     let mut examples = 0;
     for (name, page) in pages() {
         let scratch = with_example_files();
-        for example in blocks(&page, "console").into_iter().flat_map(|block| block.strip_prefix("$ ").unwrap().split("\n$ ")) {
+        for example in blocks(&page, "console")
+            .into_iter()
+            .flat_map(|block| block.strip_prefix("$ ").unwrap().split("\n$ "))
+        {
             let (command, shown) = example.split_once('\n').unwrap_or((example, ""));
             let printed = scratch.shell(command).gives(0, &[]).out;
             let mut lines = printed.lines();
             for line in shown.lines().filter(|line| !["", "…"].contains(&line.trim())) {
-                assert!(lines.any(|printed| printed == line), "{name}: `{command}` does not print\n{line}\nbut\n{printed}");
+                assert!(
+                    lines.any(|printed| printed == line),
+                    "{name}: `{command}` does not print\n{line}\nbut\n{printed}"
+                );
             }
             examples += 1;
         }
@@ -50,8 +61,14 @@ fn console_examples_print_what_the_docs_show() {
 #[test]
 fn whole_study_files_in_the_docs_are_valid() {
     let pages = pages();
-    let studies: Vec<_> = pages.iter().flat_map(|(_, page)| blocks(page, "toml")).filter(|block| block.starts_with("version = 1\nkind")).collect();
-    studies.iter().for_each(|study| drop(h5gauge_study::Spec::parse(&h5gauge_study::Source::new("example", study)).unwrap()));
+    let studies: Vec<_> = pages
+        .iter()
+        .flat_map(|(_, page)| blocks(page, "toml"))
+        .filter(|block| block.starts_with("version = 1\nkind"))
+        .collect();
+    studies.iter().for_each(|study| {
+        drop(h5gauge_study::Spec::parse(&h5gauge_study::Source::new("example", study)).unwrap())
+    });
     assert_eq!(studies.len(), 3);
 }
 
@@ -59,9 +76,22 @@ fn whole_study_files_in_the_docs_are_valid() {
 fn each_commands_help_has_examples_that_run() {
     let scratch = with_example_files();
     scratch.write("job.trace", include_bytes!("version-1.trace"));
-    for command in ["storage", "attrs", "reads", "advise", "record", "run", "init", "new", "publish", "verify", "completions"] {
+    for command in [
+        "storage",
+        "attrs",
+        "reads",
+        "advise",
+        "record",
+        "run",
+        "init",
+        "new",
+        "publish",
+        "verify",
+        "completions",
+    ] {
         let help = scratch.run(&format!("{command} --help")).gives(0, &["Examples:"]).out;
-        let examples = help.split("Examples:").nth(1).unwrap().lines().filter(|line| !line.contains("python"));
+        let examples =
+            help.split("Examples:").nth(1).unwrap().lines().filter(|line| !line.contains("python"));
         scratch.shell(&text::joined(examples, "\n")).gives(0, &[]);
     }
     scratch.run("--version").gives(0, &["HDF5 2."]);
@@ -70,9 +100,23 @@ fn each_commands_help_has_examples_that_run() {
 #[test]
 fn the_page_of_limits_has_each_limit() {
     let page = std::fs::read_to_string(repository().join("docs/limits.md")).unwrap();
-    let counts = [limits::DEFAULT_WORK, limits::DISTINCT_CHUNKS, limits::SLOTS, limits::FIXTURE_CHUNKS, limits::STUDY_ROWS, limits::TRACED_SELECTIONS];
-    let small = [limits::RANK as u64, limits::EXPRESSION_TERMS as u64, limits::DEFAULT_STALL_SECONDS];
-    let sizes = [limits::SELECTION_BYTES, limits::FIXTURE_BYTES, limits::TYPED_FILE_BYTES, limits::TRACE_BYTES].map(text::bytes);
+    let counts = [
+        limits::DEFAULT_WORK,
+        limits::DISTINCT_CHUNKS,
+        limits::SLOTS,
+        limits::FIXTURE_CHUNKS,
+        limits::STUDY_ROWS,
+        limits::TRACED_SELECTIONS,
+    ];
+    let small =
+        [limits::RANK as u64, limits::EXPRESSION_TERMS as u64, limits::DEFAULT_STALL_SECONDS];
+    let sizes = [
+        limits::SELECTION_BYTES,
+        limits::FIXTURE_BYTES,
+        limits::TYPED_FILE_BYTES,
+        limits::TRACE_BYTES,
+    ]
+    .map(text::bytes);
     for limit in counts.into_iter().chain(small).map(text::count).chain(sizes) {
         assert!(page.contains(&format!("| {limit} ")), "{limit}");
     }

@@ -22,18 +22,45 @@ fn dataset(scratch: &Scratch) -> Value {
 fn the_replication_has_the_original_s_rows_offsets_and_hashes() {
     let scratch = Scratch::published();
     let dataset = dataset(&scratch);
-    assert_eq!(sha256(scratch.read(CSV)), "396634e4c624806b72307aace35f67b7f0e57b004e8144e77eb528fbf60537d8");
-    assert_eq!(dataset["fixture"]["payloadSha256"], "6b0751ba5e64fc9c13ddfb44778fa7d6a1f7d7aa9d6a5e38a1f0a1502c3fb9e3");
-    let extents: Vec<_> = dataset["fixture"]["chunks"].as_array().unwrap().iter().map(|it| json!([it["offset"], it["storedBytes"]])).collect();
+    assert_eq!(
+        sha256(scratch.read(CSV)),
+        "396634e4c624806b72307aace35f67b7f0e57b004e8144e77eb528fbf60537d8"
+    );
+    assert_eq!(
+        dataset["fixture"]["payloadSha256"],
+        "6b0751ba5e64fc9c13ddfb44778fa7d6a1f7d7aa9d6a5e38a1f0a1502c3fb9e3"
+    );
+    let extents: Vec<_> = dataset["fixture"]["chunks"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|it| json!([it["offset"], it["storedBytes"]]))
+        .collect();
     assert_eq!(json!(extents), json!([[475, 1335], [1888, 1334], [3222, 1325], [4547, 1334]]));
 
-    for (path, hash) in [("download", "csv"), ("raw", "raw"), ("code", "source"), ("requirements", "requirements"), ("generator", "generator")] {
+    for (path, hash) in [
+        ("download", "csv"),
+        ("raw", "raw"),
+        ("code", "source"),
+        ("requirements", "requirements"),
+        ("generator", "generator"),
+    ] {
         let file = format!("site/public{}", dataset[format!("{path}Path")].as_str().unwrap());
         assert_eq!(dataset["hashes"][format!("{hash}Sha256")], sha256(scratch.read(&file)));
     }
-    let raw: Value = serde_json::from_str(&scratch.read(&format!("research/{STUDY}/raw.json"))).unwrap();
-    let (run, step) = (&raw["observations"]["runs"][0], &raw["observations"]["runs"][0]["selections"][2]);
-    assert_eq!(json!([run["filterCalls"], step["coordinate"], step["value"], step["rawReads"][0]["offset"]]), json!([32, [32, 0], 2048, 3222]));
+    let raw: Value =
+        serde_json::from_str(&scratch.read(&format!("research/{STUDY}/raw.json"))).unwrap();
+    let (run, step) =
+        (&raw["observations"]["runs"][0], &raw["observations"]["runs"][0]["selections"][2]);
+    assert_eq!(
+        json!([
+            run["filterCalls"],
+            step["coordinate"],
+            step["value"],
+            step["rawReads"][0]["offset"]
+        ]),
+        json!([32, [32, 0], 2048, 3222])
+    );
 }
 
 #[test]
@@ -41,7 +68,9 @@ fn one_byte_less_changes_the_count_and_so_stops_the_run() {
     let scratch = Scratch::workspace();
     scratch.edit(SPEC, "nslots = 17\nnbytes = 16384", "nslots = 17\nnbytes = 16383");
     let before = scratch.files();
-    scratch.run("publish").gives(1, &["study.toml:", "`four-chunks-fit` expects 4 raw reads, and 32 were measured"]);
+    scratch
+        .run("publish")
+        .gives(1, &["study.toml:", "`four-chunks-fit` expects 4 raw reads, and 32 were measured"]);
     assert!(scratch.files() == before);
 }
 
@@ -49,7 +78,14 @@ fn one_byte_less_changes_the_count_and_so_stops_the_run() {
 fn the_bytes_depend_on_neither_folder_zone_locale_nor_clock() {
     let [first, second] = [("UTC", "C"), ("Asia/Kolkata", "de_DE.UTF-8")].map(|(zone, locale)| {
         let scratch = Scratch::workspace();
-        Run::of(scratch.command("publish").env("SOURCE_DATE_EPOCH", "1700000000").env("TZ", zone).env("LC_ALL", locale)).gives(0, &[]);
+        Run::of(
+            scratch
+                .command("publish")
+                .env("SOURCE_DATE_EPOCH", "1700000000")
+                .env("TZ", zone)
+                .env("LC_ALL", locale),
+        )
+        .gives(0, &[]);
         std::thread::sleep(Duration::from_millis(1100));
         scratch
     });
@@ -64,8 +100,12 @@ fn the_bytes_depend_on_neither_folder_zone_locale_nor_clock() {
 #[test]
 fn verify_names_each_kind_of_tampering_and_its_remedy_mends_it() {
     let edit_cell = |scratch: &Scratch| scratch.edit(CSV, "\"4\",\"5328\"", "\"5\",\"5328\"");
-    let cases: [(&dyn Fn(&Scratch), &[&str]); 7] = [
-        (&edit_cell, &["measurement", CSV, "case four-chunks-fit, repetition 1, rawChunkReads: 5 -> 4"]),
+    type Tamper<'a> = &'a dyn Fn(&Scratch);
+    let cases: [(Tamper, &[&str]); 7] = [
+        (
+            &edit_cell,
+            &["measurement", CSV, "case four-chunks-fit, repetition 1, rawChunkReads: 5 -> 4"],
+        ),
         (
             &|scratch| {
                 let old = sha256(scratch.read(CSV));
@@ -76,9 +116,20 @@ fn verify_names_each_kind_of_tampering_and_its_remedy_mends_it() {
         ),
         (&|scratch| scratch.edit(PAGE, "<h1>", "<h1>!"), &["presentation", PAGE, "--no-measure"]),
         (&|scratch| std::fs::remove_file(scratch.path(JSON)).unwrap(), &["missing", JSON]),
-        (&|scratch| scratch.write("site/public/a b.txt", ""), &["orphaned", "rm 'site/public/a b.txt'"]),
-        (&|scratch| scratch.edit(ABOUT, "Chunking in HDF5", "Chunks"), &["editorial", JSON, "citations[1 h5-chunking].title", PAGE]),
-        (&|scratch| scratch.edit(&format!("research/{STUDY}/raw.json"), "\"zlib\":\"", "\"zlib\":\"0"), &["environment", "library.zlib"]),
+        (
+            &|scratch| scratch.write("site/public/a b.txt", ""),
+            &["orphaned", "rm 'site/public/a b.txt'"],
+        ),
+        (
+            &|scratch| scratch.edit(ABOUT, "Chunking in HDF5", "Chunks"),
+            &["editorial", JSON, "citations[1 h5-chunking].title", PAGE],
+        ),
+        (
+            &|scratch| {
+                scratch.edit(&format!("research/{STUDY}/raw.json"), "\"zlib\":\"", "\"zlib\":\"0")
+            },
+            &["environment", "library.zlib"],
+        ),
     ];
     for (tamper, words) in cases {
         let scratch = Scratch::published();
@@ -86,7 +137,9 @@ fn verify_names_each_kind_of_tampering_and_its_remedy_mends_it() {
         let before = scratch.files();
         let report = scratch.run("verify").gives(1, words).out;
         assert!(scratch.files() == before, "verify wrote something");
-        scratch.shell(&format!("{}\nh5gauge verify", report.split_once("To mend:").unwrap().1)).gives(0, &["Verified"]);
+        scratch
+            .shell(&format!("{}\nh5gauge verify", report.split_once("To mend:").unwrap().1))
+            .gives(0, &["Verified"]);
     }
 }
 
@@ -94,14 +147,24 @@ fn verify_names_each_kind_of_tampering_and_its_remedy_mends_it() {
 fn in_github_actions_a_failure_becomes_annotations_and_a_summary() {
     let scratch = Scratch::published();
     scratch.edit(PAGE, "<h1>", "<h1>!");
-    Run::of(scratch.command("verify").env("GITHUB_ACTIONS", "true").env("GITHUB_STEP_SUMMARY", "summary.md")).gives(1, &[&format!("::error file={PAGE},")]);
+    Run::of(
+        scratch
+            .command("verify")
+            .env("GITHUB_ACTIONS", "true")
+            .env("GITHUB_STEP_SUMMARY", "summary.md"),
+    )
+    .gives(1, &[&format!("::error file={PAGE},")]);
     assert!(scratch.read("summary.md").contains(PAGE));
 }
 
 #[test]
 fn another_host_is_mentioned_and_fails_only_when_strict() {
     let scratch = Scratch::published();
-    scratch.edit(&format!("research/{STUDY}/provenance.json"), "\"machine\": \"", "\"machine\": \"not ");
+    scratch.edit(
+        &format!("research/{STUDY}/provenance.json"),
+        "\"machine\": \"",
+        "\"machine\": \"not ",
+    );
     scratch.run("publish").gives(0, &[]);
     scratch.run("verify").gives(0, &["first measured on"]);
     scratch.run("verify --strict").gives(1, &["provenance.json"]);
@@ -115,7 +178,8 @@ fn a_new_limit_and_citation_change_no_hash_and_need_no_measuring() {
     scratch.write(ABOUT, scratch.read(ABOUT) + "[[citations]]\nid = 'new'\ntitle = 'A new work'\nurl = 'https://example.org/'\naccessed = '2026-01-31'\n");
     scratch.run("publish --no-measure").gives(0, &[JSON, PAGE]);
     assert_eq!(dataset(&scratch)["hashes"], before["hashes"]);
-    assert!([JSON, PAGE].iter().all(|file| scratch.read(file).contains("One more limit.") && scratch.read(file).contains("A new work")));
+    assert!([JSON, PAGE].iter().all(|file| scratch.read(file).contains("One more limit.")
+        && scratch.read(file).contains("A new work")));
     scratch.run("verify").gives(0, &[]);
 
     scratch.edit(SPEC, "repetitions = 3", "repetitions = 2");
@@ -131,12 +195,24 @@ fn a_kill_at_any_moment_leaves_whole_files_and_the_next_publish_completes() {
     scratch.run("publish --no-measure").gives(0, &[]);
     let (whole_run, new) = (started.elapsed(), scratch.files());
     for step in 20..=50 {
-        old.iter().filter(|(path, _)| *path != ABOUT).for_each(|(path, bytes)| scratch.write(path.to_str().unwrap(), bytes));
-        let mut child = scratch.command("publish --no-measure").stdout(std::process::Stdio::null()).spawn().unwrap();
+        old.iter()
+            .filter(|(path, _)| *path != ABOUT)
+            .for_each(|(path, bytes)| scratch.write(path.to_str().unwrap(), bytes));
+        let mut child = scratch
+            .command("publish --no-measure")
+            .stdout(std::process::Stdio::null())
+            .spawn()
+            .unwrap();
         std::thread::sleep(whole_run * step / 45);
         child.kill().and_then(|()| child.wait()).unwrap();
-        for (path, bytes) in scratch.files().iter().filter(|(path, _)| !path.starts_with(".h5gauge-staging")) {
-            assert!(*bytes == old[path] || *bytes == new[path], "{} is half written", path.display());
+        for (path, bytes) in
+            scratch.files().iter().filter(|(path, _)| !path.starts_with(".h5gauge-staging"))
+        {
+            assert!(
+                *bytes == old[path] || *bytes == new[path],
+                "{} is half written",
+                path.display()
+            );
         }
         scratch.run("publish --no-measure").gives(0, &[]);
         assert!(scratch.files() == new);
@@ -155,26 +231,39 @@ fn a_write_that_fails_leaves_the_old_artifacts_whole() {
     let scratch = Scratch::published();
     scratch.edit(ABOUT, "title = \"", "title = \"New: ");
     let before = scratch.files();
-    scratch.shell("trap '' XFSZ; ulimit -f 8; h5gauge publish").gives(2, &["cannot write", "nothing was changed"]);
+    scratch
+        .shell("trap '' XFSZ; ulimit -f 8; h5gauge publish")
+        .gives(2, &["cannot write", "nothing was changed"]);
     assert!(scratch.files() == before);
 }
 
 #[test]
 fn a_renamed_study_leaves_no_orphans_and_only_generated_files_are_removed() {
     let scratch = Scratch::published();
-    std::fs::rename(scratch.path(&format!("research/{STUDY}")), scratch.path("research/renamed")).unwrap();
+    std::fs::rename(scratch.path(&format!("research/{STUDY}")), scratch.path("research/renamed"))
+        .unwrap();
     scratch.write("site/public/mine.txt", "mine");
-    scratch.edit("data/manifest.json", "\"files\": [", "\"files\": [\"site/site.toml\", \"site/public/../site.toml\",");
+    scratch.edit(
+        "data/manifest.json",
+        "\"files\": [",
+        "\"files\": [\"site/site.toml\", \"site/public/../site.toml\",",
+    );
     scratch.run("verify").gives(1, &["orphaned", CSV]);
     scratch.run("publish").gives(0, &[&format!("removed {CSV}"), "mine.txt"]);
-    assert!(!scratch.files().keys().any(|path| path.to_string_lossy().contains(STUDY)) && !scratch.path(PAGE).parent().unwrap().exists());
-    assert!(scratch.path("site/site.toml").exists() && scratch.read("site/public/mine.txt") == "mine");
+    assert!(
+        !scratch.files().keys().any(|path| path.to_string_lossy().contains(STUDY))
+            && !scratch.path(PAGE).parent().unwrap().exists()
+    );
+    assert!(
+        scratch.path("site/site.toml").exists() && scratch.read("site/public/mine.txt") == "mine"
+    );
 }
 
 #[test]
 fn init_and_new_publish_at_once_with_nothing_on_the_path_and_overwrite_nothing() {
     let scratch = Scratch::new();
-    for step in ["init .", "new storage b", "new attributes c", "new reads d", "publish", "verify"] {
+    for step in ["init .", "new storage b", "new attributes c", "new reads d", "publish", "verify"]
+    {
         Run::of(scratch.command(step).env("PATH", "")).gives(0, &[]);
     }
     scratch.shell("cd site/public && sha256sum --quiet -c SHA256SUMS").gives(0, &[]);
@@ -188,13 +277,21 @@ fn init_and_new_publish_at_once_with_nothing_on_the_path_and_overwrite_nothing()
 fn a_base_url_and_a_template_of_ones_own_take_effect() {
     let scratch = Scratch::published();
     let before = dataset(&scratch);
-    scratch.write("site/site.toml", scratch.read("site/site.toml") + "base_url = 'https://example.org/a&b/'\n");
+    scratch.write(
+        "site/site.toml",
+        scratch.read("site/site.toml") + "base_url = 'https://example.org/a&b/'\n",
+    );
     scratch.write("site/templates/index.html", "{{ studies | length }} of {{ site.title }}");
     scratch.run("publish").gives(0, &[]);
     assert_eq!(scratch.read("site/public/index.html"), "1 of h5gauge");
-    assert_eq!(dataset(&scratch)["humanPage"], format!("https://example.org/a&b/analyses/{STUDY}/"));
+    assert_eq!(
+        dataset(&scratch)["humanPage"],
+        format!("https://example.org/a&b/analyses/{STUDY}/")
+    );
     assert_ne!(dataset(&scratch)["hashes"]["generatorSha256"], before["hashes"]["generatorSha256"]);
-    assert!(scratch.read("site/public/sitemap.xml").contains("https://example.org/a&amp;b/analyses/"));
+    assert!(
+        scratch.read("site/public/sitemap.xml").contains("https://example.org/a&amp;b/analyses/")
+    );
 }
 
 #[test]
@@ -202,7 +299,10 @@ fn a_study_can_name_a_file_of_ones_own_and_records_its_hash() {
     let scratch = Scratch::new();
     scratch.shell("h5gauge init . && h5gauge new storage own").gives(0, &[]);
     let image = scratch.fixture("research/own/mine.h5", "shape = [9]\ndtype = 'u1'");
-    scratch.write("research/own/study.toml", scratch.read("research/own/study.toml") + "[[cases]]\nid = 'mine'\nfile = 'mine.h5'\n");
+    scratch.write(
+        "research/own/study.toml",
+        scratch.read("research/own/study.toml") + "[[cases]]\nid = 'mine'\nfile = 'mine.h5'\n",
+    );
     scratch.run("publish").gives(0, &[]);
     assert!(scratch.read("data/datasets/own.json").contains(&sha256(image)));
     scratch.fixture("research/own/mine.h5", "shape = [10]\ndtype = 'u1'");

@@ -11,7 +11,10 @@ fn a_column_of_a_contiguous_dataset_goes_through_the_sieve_buffer() {
     for flag in ["", "--predict"] {
         let report = scratch.json(&format!("reads a.h5 data --select :,0 {flag}"));
         // 164 rows of 400 bytes begin in each 64 KiB.
-        assert_eq!(json!([report["rawReads"], report["rawChunkReads"], causes(&report)]), json!([10_000_u32.div_ceil(164), 0, ["overfetch"]]));
+        assert_eq!(
+            json!([report["rawReads"], report["rawChunkReads"], causes(&report)]),
+            json!([10_000_u32.div_ceil(164), 0, ["overfetch"]])
+        );
     }
     assert_eq!(std::fs::read(scratch.path("a.h5")).unwrap(), image);
 }
@@ -36,7 +39,9 @@ fn where_the_model_is_unchecked_there_is_no_number() {
     let scratch = Scratch::new();
     scratch.fixture("a.h5", "shape = [8]\nchunks = [4]\ndtype = 'str'");
     assert_eq!(scratch.json("reads a.h5 data --select : --predict")["rawReads"], json!(null));
-    scratch.run("reads a.h5 data --select : --predict").gives(0, &["has not been checked", "variable-length"]);
+    scratch
+        .run("reads a.h5 data --select : --predict")
+        .gives(0, &["has not been checked", "variable-length"]);
     assert_eq!(scratch.json("reads a.h5 data --select :")["rawChunkReads"], 2);
 }
 
@@ -44,8 +49,23 @@ fn where_the_model_is_unchecked_there_is_no_number() {
 fn counts_are_called_measured_only_where_the_readers_rules_are_the_linked_librarys() {
     let scratch = Scratch::new();
     scratch.fixture("a.h5", "shape = [100, 30]\nchunks = [100, 10]\ndtype = 'f4'");
-    let evidence = |flags| scratch.json(&format!("reads a.h5 data --select : {flags}"))["evidence"].clone();
-    assert_eq!(["--reader hdf5-1.14", "--reader hdf5-1.14 --nbytes 9", "--nbytes 9"].map(evidence), ["measured", "predicted", "measured"]);
+    let evidence =
+        |flags| scratch.json(&format!("reads a.h5 data --select : {flags}"))["evidence"].clone();
+    assert_eq!(
+        ["--reader hdf5-1.14", "--reader hdf5-1.14 --nbytes 9", "--nbytes 9"].map(evidence),
+        ["measured", "predicted", "measured"]
+    );
+}
+
+#[test]
+fn a_netcdf_variable_that_shares_a_dimensions_name_is_found_by_that_name() {
+    let scratch = Scratch::new();
+    let file = hdf5::File::create(scratch.path("a.nc")).unwrap();
+    file.new_dataset::<f32>().shape(10).create("x").unwrap();
+    file.new_dataset::<f32>().shape((20, 10)).create("_nc4_non_coord_x").unwrap();
+    file.close().unwrap();
+    assert_eq!(scratch.json("reads a.nc x --pattern rows")["selections"], 20);
+    scratch.run("reads a.nc / --pattern rows").gives(2, &["is a group"]);
 }
 
 #[test]
@@ -65,8 +85,17 @@ fn with_no_pattern_the_traps_are_listed_and_check_is_a_gate() {
     scratch.fixture("trap.h5", "shape = [600, 600]\nchunks = [600, 600]\ndtype = 'f4'\ngzip = 1");
     scratch.fixture("sound.h5", "shape = [600, 600]\nchunks = [100, 100]\ndtype = 'f4'\ngzip = 1");
     let trap = &scratch.json("advise trap.h5")["traps"][0];
-    assert_eq!(json!([trap["readers"], trap["causes"], trap["rawReads"], trap["fewestReads"]]), json!([["hdf5-1.14"], ["oversize-chunk"], 600, 1]));
-    scratch.run("advise trap.h5 --check").gives(1, &["h5gauge advise trap.h5 /data --pattern rows --reader hdf5-1.14"]);
+    assert_eq!(
+        json!([trap["readers"], trap["causes"], trap["rawReads"], trap["fewestReads"]]),
+        json!([["hdf5-1.14"], ["oversize-chunk"], 600, 1])
+    );
+    scratch
+        .run("advise trap.h5 --check")
+        .gives(1, &["h5gauge advise trap.h5 /data --pattern rows --reader hdf5-1.14"]);
+    scratch.run("advise sound.h5 --nbytes 1000").gives(0, &["--reader hdf5-1.14 --nbytes 1000"]);
+    scratch
+        .run("advise sound.h5 data --pattern rows --study research/none")
+        .gives(2, &["no finding"]);
     scratch.run("advise sound.h5 --check").gives(0, &["No traps"]);
 }
 
@@ -74,16 +103,23 @@ fn with_no_pattern_the_traps_are_listed_and_check_is_a_gate() {
 fn a_question_becomes_a_study_that_publishes_and_settings_never_replace_another_file() {
     let scratch = Scratch::new();
     scratch.run("init .").gives(0, &[]);
-    let image = scratch.fixture("a.h5", "shape = [40, 40]\nchunks = [10, 10]\ndtype = 'f4'\ngzip = 1");
+    let image =
+        scratch.fixture("a.h5", "shape = [40, 40]\nchunks = [10, 10]\ndtype = 'f4'\ngzip = 1");
     let question = "advise a.h5 data --pattern rows --nbytes 400 --reopen dataset";
-    scratch.run(&format!("{question} --study research/mine")).gives(0, &["Keep the dataset open", "no setting can help"]);
+    scratch
+        .run(&format!("{question} --study research/mine"))
+        .gives(0, &["Keep the dataset open", "no setting can help"]);
     scratch.run("advise --shape 9000x90000 --chunks 100x90000 --dtype f8 --filter gzip --pattern rows --study research/large").gives(0, &[]);
     scratch.run("publish").gives(0, &[]);
     let reads = |slug: &str, column: &str| {
-        let dataset: serde_json::Value = serde_json::from_str(&scratch.read(&format!("data/datasets/{slug}.json"))).unwrap();
+        let dataset: serde_json::Value =
+            serde_json::from_str(&scratch.read(&format!("data/datasets/{slug}.json"))).unwrap();
         json!([dataset["rows"][0][column], dataset["rows"][1][column]])
     };
-    assert_eq!([reads("mine", "rawReads"), reads("large", "predictedReads")], [json!([160, 16]), json!([9000, 90])]);
+    assert_eq!(
+        [reads("mine", "rawReads"), reads("large", "predictedReads")],
+        [json!([160, 16]), json!([9000, 90])]
+    );
 
     scratch.run(&format!("{question} --save a.h5")).gives(2, &["left alone"]);
     assert_eq!(std::fs::read(scratch.path("a.h5")).unwrap(), image);

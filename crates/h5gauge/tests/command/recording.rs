@@ -28,17 +28,25 @@ fn nothing_but_a_trace_is_replaced_and_nothing_but_a_trace_is_read() {
     scratch.run("reads --trace notes").gives(2, &["notes: it is not an h5gauge trace"]);
     scratch.write("t", TRACE_VERSION_1);
     scratch.run("record --output t -- no-such-program").gives(2, &["cannot run `no-such-program`"]);
-    assert_eq!((scratch.read("notes"), std::fs::read(scratch.path("t")).unwrap()), ("mine".into(), TRACE_VERSION_1.to_vec()));
+    assert_eq!(
+        (scratch.read("notes"), std::fs::read(scratch.path("t")).unwrap()),
+        ("mine".into(), TRACE_VERSION_1.to_vec())
+    );
 }
 
 #[test]
 fn settings_are_checked_before_the_program_starts_and_unused_ones_are_named() {
     let scratch = Scratch::new();
-    scratch.write("s.toml", "version = 1\n[[datasets]]\ndataset = 'data'\nnslots = 7\nnbytes = '16K'\nw0 = 0\n");
+    scratch.write(
+        "s.toml",
+        "version = 1\n[[datasets]]\ndataset = 'data'\nnslots = 7\nnbytes = '16K'\nw0 = 0\n",
+    );
     scratch.run("run --settings s.toml -- touch ran").gives(2, &["s.toml:5:", "16KiB"]);
     assert!(!scratch.path("ran").exists());
     scratch.edit("s.toml", "16K", "16KiB");
-    scratch.run("run --settings s.toml -- touch ran").gives(0, &["/data in any file matched nothing"]);
+    scratch
+        .run("run --settings s.toml -- touch ran")
+        .gives(0, &["/data in any file matched nothing"]);
 }
 
 /// h5py 3.16 reading the 8 rows of a gzip array of 8x8 float32, in chunks of 4x4, with room for one chunk.
@@ -49,11 +57,15 @@ fn a_stored_trace_is_still_read_advised_on_and_published() {
     let scratch = Scratch::new();
     scratch.write("t", TRACE_VERSION_1);
     let report = &scratch.json("reads --trace t")["datasets"][0];
-    assert_eq!(json!([report["dataset"], report["reader"], report["rawReads"], report["fileChanged"]]), json!(["/data", "HDF5 2.0.0", 16, true]));
+    assert_eq!(
+        json!([report["dataset"], report["reader"], report["rawReads"], report["fileChanged"]]),
+        json!(["/data", "HDF5 2.0.0", 16, true])
+    );
 
     scratch.shell("h5gauge init . && h5gauge advise --trace t --save s.toml --study research/recorded && h5gauge publish").gives(0, &[]);
     assert!(scratch.read("s.toml").contains("nbytes = 128"));
-    let dataset: serde_json::Value = serde_json::from_str(&scratch.read("data/datasets/recorded.json")).unwrap();
+    let dataset: serde_json::Value =
+        serde_json::from_str(&scratch.read("data/datasets/recorded.json")).unwrap();
     assert_eq!([&dataset["rows"][0]["rawReads"], &dataset["rows"][1]["rawReads"]], [16, 4]);
 
     scratch.write("cut", &TRACE_VERSION_1[..TRACE_VERSION_1.len() - 20]);

@@ -58,14 +58,31 @@ fn each_case_gives_its_counts_and_its_causes() {
         for read in [&case.before, &case.after] {
             let arguments = read.arguments(&scratch);
             let measurable = (read.array.3 > 0).then_some(("", "measured"));
-            for (flags, evidence) in [("--predict --reader hdf5-1.14", "predicted"), ("--predict --reader hdf5-2.0", "predicted")].into_iter().chain(measurable) {
+            for (flags, evidence) in [
+                ("--predict --reader hdf5-1.14", "predicted"),
+                ("--predict --reader hdf5-2.0", "predicted"),
+            ]
+            .into_iter()
+            .chain(measurable)
+            {
                 let report = scratch.json(&format!("reads {arguments} {flags}"));
-                assert_eq!((counts(&report), report["evidence"].as_str()), (json!(read.expected), Some(evidence)), "{} {flags}", case.id);
+                assert_eq!(
+                    (counts(&report), report["evidence"].as_str()),
+                    (json!(read.expected), Some(evidence)),
+                    "{} {flags}",
+                    case.id
+                );
             }
         }
-        let report = scratch.json(&format!("reads {} --reader hdf5-1.14", case.before.arguments(&scratch)));
+        let report =
+            scratch.json(&format!("reads {} --reader hdf5-1.14", case.before.arguments(&scratch)));
         let named = causes(&report);
-        assert!(case.causes.iter().all(|cause| named.contains(&cause.as_str())) && named.is_empty() == case.causes.is_empty(), "{}: {named:?}", case.id);
+        assert!(
+            case.causes.iter().all(|cause| named.contains(&cause.as_str()))
+                && named.is_empty() == case.causes.is_empty(),
+            "{}: {named:?}",
+            case.id
+        );
     }
 }
 
@@ -73,20 +90,48 @@ fn each_case_gives_its_counts_and_its_causes() {
 fn the_advice_is_as_good_as_each_reported_fix() {
     let scratch = Scratch::new();
     for Case { id, before, after, .. } in cases() {
-        let advice = scratch.json(&format!("advise {} --reader hdf5-1.14 --max-cache {}", before.arguments(&scratch), after.cache.1));
+        let advice = scratch.json(&format!(
+            "advise {} --reader hdf5-1.14 --max-cache {}",
+            before.arguments(&scratch),
+            after.cache.1
+        ));
         let advised = &advice["recommended"];
-        assert!(advised["rdccNbytes"].as_u64().unwrap() <= after.cache.1 && advised["rdccW0"] != 1.0, "{id}");
+        assert!(
+            advised["rdccNbytes"].as_u64().unwrap() <= after.cache.1 && advised["rdccW0"] != 1.0,
+            "{id}"
+        );
         if before.array.1 != after.array.1 {
-            let chunks = serde_json::from_value(advice["chunkShapes"][0]["chunkShape"].clone()).unwrap();
-            let rechunked = Read { array: (after.array.0.clone(), chunks, after.array.2.clone(), after.array.3), ..before };
-            let report = scratch.json(&format!("reads {} --reader hdf5-1.14", rechunked.arguments(&scratch)));
-            assert!(report["rawReads"].as_u64().unwrap() <= after.expected[0] && report["rawBytes"].as_u64().unwrap() <= after.expected[2], "{id}: {report}");
+            let chunks =
+                serde_json::from_value(advice["chunkShapes"][0]["chunkShape"].clone()).unwrap();
+            let rechunked = Read {
+                array: (after.array.0.clone(), chunks, after.array.2.clone(), after.array.3),
+                ..before
+            };
+            let report = scratch
+                .json(&format!("reads {} --reader hdf5-1.14", rechunked.arguments(&scratch)));
+            assert!(
+                report["rawReads"].as_u64().unwrap() <= after.expected[0]
+                    && report["rawBytes"].as_u64().unwrap() <= after.expected[2],
+                "{id}: {report}"
+            );
         } else if after.cache.1 == 0 {
-            assert!(advised["action"] == "turn-cache-off" && advised["rawBytes"].as_u64().unwrap() <= after.expected[2], "{id}: {advised}");
+            assert!(
+                advised["action"] == "turn-cache-off"
+                    && advised["rawBytes"].as_u64().unwrap() <= after.expected[2],
+                "{id}: {advised}"
+            );
         } else {
-            assert!(advised["rawReads"].as_u64().unwrap() <= after.expected[0] && advised["evidence"] == "measured", "{id}: {advised}");
+            assert!(
+                advised["rawReads"].as_u64().unwrap() <= after.expected[0]
+                    && advised["evidence"] == "measured",
+                "{id}: {advised}"
+            );
             assert_eq!(advised["keepOpen"], before.pattern.contains("--reopen"), "{id}");
-            assert_eq!(advised["summary"].as_str().unwrap().contains("cache is not the problem"), before.expected == after.expected, "{id}");
+            assert_eq!(
+                advised["summary"].as_str().unwrap().contains("cache is not the problem"),
+                before.expected == after.expected,
+                "{id}"
+            );
         }
     }
 }

@@ -25,15 +25,30 @@ fn each_mistake_gets_its_file_line_and_cause_and_nothing_is_written() {
         ("study.toml", "w0 = 0", "w0 = 2", "from 0 to 1"),
         ("study.toml", "repetitions = 3", "repetitions = 99999999999", "at most 10,000 rows"),
         ("study.toml", "pattern = \"grouped\"", "pattern = \"groupd\"", "Nearest: `grouped`"),
-        ("study.toml", "select = \"row, column + i\"", "select = \"row, column + 9 * i\"", "outside an axis"),
+        (
+            "study.toml",
+            "select = \"row, column + i\"",
+            "select = \"row, column + 9 * i\"",
+            "outside an axis",
+        ),
         ("study.toml", "version = 1", "version = 2", "newer h5gauge"),
         ("about.toml", "published = 2026-12-25", "published = '2026-02-30'", "not a date"),
         ("about.toml", "published = 2026-12-25", "published = 2026-13-01", "month"),
         ("about.toml", "published = 2026-12-25", "published = '01/02/2026'", "year-month-day"),
-        ("about.toml", "url = \"https://api.h5py.org/h5d.html\"", "url = \"javascript:alert(1)\"", "http(s)"),
+        (
+            "about.toml",
+            "url = \"https://api.h5py.org/h5d.html\"",
+            "url = \"javascript:alert(1)\"",
+            "http(s)",
+        ),
         ("about.toml", "id = \"h5py-low\"", "id = \"h5py-file\"", "duplicate id"),
         ("about.toml", "position = 1", "slug = '../elsewhere'", "unknown field `slug`"),
-        ("about.toml", "values = [\"rawChunkReads\"]", "values = [\"rawChunkRead\"]", "Nearest: `rawChunkReads`"),
+        (
+            "about.toml",
+            "values = [\"rawChunkReads\"]",
+            "values = [\"rawChunkRead\"]",
+            "Nearest: `rawChunkReads`",
+        ),
         ("analysis.md", "cite(\"h5py-file\")", "cite(\"nobody\")", "no citation `nobody`"),
         ("analysis.md", "value(\"selectedBytes\")", "value(\"selected\")", "unknown column"),
         ("analysis.md", "value(\"selectedBytes\")", "value(\"rawChunkReads\")", "add a condition"),
@@ -54,13 +69,18 @@ fn a_byte_order_mark_crlf_spaces_and_quoted_dates_change_nothing() {
     let (clean, typed) = (Scratch::workspace(), Scratch::workspace());
     typed.edit(&file("about.toml"), "published = 2026-12-25", "  published   = ' 2026-12-25'  ");
     typed.edit(&file("about.toml"), "title = \"", "title = \"  ");
-    let written = [file("study.toml"), file("about.toml"), file("analysis.md"), "site/site.toml".into()];
+    let written =
+        [file("study.toml"), file("about.toml"), file("analysis.md"), "site/site.toml".into()];
     for name in &written {
         typed.write(name, format!("\u{feff}{}", typed.read(name).replace('\n', "\r\n")));
     }
     let [clean, typed] = [clean, typed].map(|scratch| {
         Run::of(scratch.command("publish").env("SOURCE_DATE_EPOCH", "0")).gives(0, &[]);
-        scratch.files().into_iter().filter(|(path, _)| !written.iter().any(|name| path == name)).collect::<Vec<_>>()
+        scratch
+            .files()
+            .into_iter()
+            .filter(|(path, _)| !written.iter().any(|name| path == name))
+            .collect::<Vec<_>>()
     });
     assert!(clean == typed);
 }
@@ -92,8 +112,14 @@ fn markup_templates_and_formulas_stay_text() {
     }
     assert_eq!((page.matches("<script").count(), page.matches("</script").count()), (2, 2));
     assert!(!page.contains("javascript:") && !page.contains("<img"));
-    let linked: Value = serde_json::from_str(page.split("ld+json\">").nth(1).unwrap().split("</script>").next().unwrap()).unwrap();
-    assert_eq!([&linked["@type"], &linked["name"], &linked["citation"][0]["name"]], ["Dataset", TEXT, TEXT]);
+    let linked: Value = serde_json::from_str(
+        page.split("ld+json\">").nth(1).unwrap().split("</script>").next().unwrap(),
+    )
+    .unwrap();
+    assert_eq!(
+        [&linked["@type"], &linked["name"], &linked["citation"][0]["name"]],
+        ["Dataset", TEXT, TEXT]
+    );
     assert!(scratch.read("data/datasets/my-first-study.csv").contains(&format!("\"'{TEXT}\"")));
 }
 
@@ -108,13 +134,34 @@ fn an_attribute_fixture_that_no_reader_has_seen_is_refused() {
 #[test]
 fn seeded_damage_to_study_files_is_accepted_or_located() {
     let scratch = Scratch::workspace();
-    let splices = ["", "0", "-1", "99999999999999999999", "9223372036854775807", "[]", "\"\"", "\n", "é", "nan", "{}", "[[cases]]"];
+    let splices = [
+        "",
+        "0",
+        "-1",
+        "99999999999999999999",
+        "9223372036854775807",
+        "[]",
+        "\"\"",
+        "\n",
+        "é",
+        "nan",
+        "{}",
+        "[[cases]]",
+    ];
     for seed in 0..600 {
         let name = file(["study.toml", "about.toml"][seed as usize % 2]);
         let sound = scratch.read(&name);
         let at = mix(seed) as usize % sound.len();
         let end = sound.len().min(at + mix(!seed) as usize % 4);
-        scratch.write(&name, format!("{}{}{}", &sound[..at], splices[seed as usize / 2 % splices.len()], &sound[end..]));
+        scratch.write(
+            &name,
+            format!(
+                "{}{}{}",
+                &sound[..at],
+                splices[seed as usize / 2 % splices.len()],
+                &sound[end..]
+            ),
+        );
         if let Err(error) = Workspace::load(&scratch.path("")) {
             assert!(error.to_string().starts_with(&format!("{name}:")), "seed {seed}: {error}");
         }
