@@ -90,6 +90,7 @@ impl Theme {
 
     fn of(templates: BTreeMap<String, String>, assets: BTreeMap<String, Vec<u8>>) -> Result<Self> {
         let mut environment = strict_environment(true)?;
+        environment.add_filter("breakable", breakable);
         // Everything is escaped, whatever the template's name, and slashes are left readable.
         environment.set_formatter(|out, _, value| {
             let written = if value.is_none() { String::new() } else { value.to_string() };
@@ -126,6 +127,15 @@ impl Theme {
             templates.chain(assets).collect::<String>()
         )
     }
+}
+
+/// A camelCase name that may wrap between its words, so that a wide table fits.
+fn breakable(name: &str) -> Value {
+    let letters = escape(name);
+    let marked = letters
+        .chars()
+        .map(|c| format!("{}{c}", if c.is_ascii_uppercase() { "<wbr>" } else { "" }));
+    Value::from_safe_string(marked.collect())
 }
 
 fn template_error(error: minijinja::Error) -> anyhow::Error {

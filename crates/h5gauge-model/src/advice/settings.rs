@@ -199,8 +199,11 @@ impl Search<'_> {
             counted(counts.raw_reads, "raw read"),
             crate::text::count(now.raw_reads)
         );
-        let set =
-            format!("the cache to {} with {}", bytes(cache.nbytes), counted(cache.nslots, "slot"));
+        let set = format!(
+            "the cache to {} with {}",
+            counted(cache.nbytes, "byte"),
+            counted(cache.nslots, "slot")
+        );
         match action {
             Action::SetCache if open_is_enough => format!(
                 "Keep the dataset open: {change}. Your cache will do, and so would the one below."
