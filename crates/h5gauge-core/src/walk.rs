@@ -9,7 +9,8 @@ use h5gauge_study::did_you_mean;
 use crate::ffi::{File, Kind, Object, ObjectSizes};
 use crate::open::DAMAGED;
 
-const METADATA_CACHE_BYTES: u64 = 1 << 20;
+/// Small, so that what the library decodes stays in the processor's cache.
+pub(crate) const METADATA_CACHE_BYTES: u64 = 64 << 10;
 /// The most that the library accepts.
 const LARGEST_METADATA_CACHE: u64 = 128 << 20;
 

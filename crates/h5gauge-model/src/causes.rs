@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use crate::cache::{Slots, grown};
-use crate::simulate::{Ideal, Simulator};
+
 use crate::text::{bytes, coordinate, count, counted, rounded};
 use crate::walk::{Listener, Visit, Walker};
 use crate::{Config, Counts, Flow, Layout, Step};
@@ -61,8 +61,8 @@ pub struct Cause {
     pub detail: String,
 }
 
-/// Follows a workload under each obstacle alone, in the same pass as the real simulation.
-pub(crate) struct Witness<'a> {
+/// Follows a workload under reopening alone and collisions alone, beside the real simulation.
+pub(crate) struct Witness {
     /// Rises at each reopening and each new process.
     epoch: u64,
     process_epoch: u64,
@@ -75,12 +75,10 @@ pub(crate) struct Witness<'a> {
     slots: Option<Slots>,
     reread_after_collision: u64,
     first_collision: Option<(u32, u32)>,
-    /// The cache's bytes with nothing else in the way.
-    bytes_alone: Simulator<'a, 'a>,
 }
 
-impl<'a> Witness<'a> {
-    pub(crate) fn new(walker: &Walker<'a>, config: &Config) -> Self {
+impl Witness {
+    pub(crate) fn new(config: &Config) -> Self {
         Self {
             epoch: 1,
             process_epoch: 1,
@@ -91,26 +89,27 @@ impl<'a> Witness<'a> {
             slots: (config.cache.nslots > 0).then(|| Slots::new(config.cache.nslots)),
             reread_after_collision: 0,
             first_collision: None,
-            bytes_alone: Simulator::new(
-                walker,
-                config,
-                Ideal { stays_open: true, never_collides: true },
-            ),
         }
     }
 
+    pub(crate) fn saw_reopening(&self) -> bool {
+        self.epoch > 1
+    }
+
+    /// `alone` is what the cache's bytes give with nothing else in the way.
     pub(crate) fn causes(
         self,
         walker: &Walker<'_>,
         config: &Config,
         actual: &Counts,
+        alone: &Counts,
     ) -> Vec<Cause> {
         let dataset = walker.dataset();
         let (fewest, chunk_bytes) = (self.fewest_reads, dataset.geometry.chunk_bytes());
         let chunked = dataset.layout == Layout::Chunked;
         let mut causes = Vec::new();
         if chunked && actual.raw_reads > fewest {
-            causes = self.cache_causes(walker, config, actual);
+            causes = self.cache_causes(walker, config, actual, alone);
         }
 
         let least_bytes = fewest.saturating_mul(chunk_bytes).min(actual.handled_bytes());
@@ -139,7 +138,13 @@ impl<'a> Witness<'a> {
         causes
     }
 
-    fn cache_causes(self, walker: &Walker<'_>, config: &Config, actual: &Counts) -> Vec<Cause> {
+    fn cache_causes(
+        self,
+        walker: &Walker<'_>,
+        config: &Config,
+        actual: &Counts,
+        alone: &Counts,
+    ) -> Vec<Cause> {
         let geometry = &walker.dataset().geometry;
         let (fewest, chunk_bytes, settings) =
             (self.fewest_reads, geometry.chunk_bytes(), config.cache);
@@ -154,12 +159,12 @@ impl<'a> Witness<'a> {
             );
             name(CauseKind::Reopen, fewest + self.reread_after_reopen, detail);
         }
-        let alone = self.bytes_alone.finish().counts;
+
         let capacity = settings.capacity(chunk_bytes);
         // Reading a few runs of a large unfiltered chunk can beat fetching it whole.
         let cost_if_cached = fewest as f64 * (REQUEST_BYTES + chunk_bytes) as f64;
         let unexplained = self.reread_after_reopen + self.reread_after_collision == 0;
-        if capacity == 0 && alone.raw_reads > fewest && cost(&alone) > cost_if_cached {
+        if capacity == 0 && alone.raw_reads > fewest && cost(alone) > cost_if_cached {
             let size = if settings.nslots == 0 || settings.nbytes == 0 {
                 "The cache is off".to_owned()
             } else {
@@ -202,7 +207,7 @@ impl<'a> Witness<'a> {
     }
 }
 
-impl Listener for Witness<'_> {
+impl Listener for Witness {
     #[inline]
     fn step(&mut self, step: Step<'_>) -> Flow {
         self.inherited = matches!(step, Step::Inherited(_));
@@ -214,7 +219,7 @@ impl Listener for Witness<'_> {
             }
             Step::Read(_) | Step::Inherited(_) => {}
         }
-        self.bytes_alone.step(step)
+        Flow::Continue
     }
 
     #[inline]
@@ -233,6 +238,6 @@ impl Listener for Witness<'_> {
                 }
             }
         }
-        self.bytes_alone.visit(visit)
+        Ok(())
     }
 }

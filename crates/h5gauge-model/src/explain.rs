@@ -8,7 +8,7 @@ use crate::causes::Witness;
 use crate::pictures::Camera;
 use crate::simulate::{Ideal, Simulator};
 use crate::text::{count, counted, rounded};
-use crate::walk::{Listener, Visit, Walker};
+use crate::walk::{Listener, Prefix, Visit, Walker};
 use crate::{
     CacheSettings, Cause, Config, Counts, Dataset, Flow, Layout, Pictures, Prediction, Step,
     Workload,
@@ -132,26 +132,19 @@ impl Explanation {
 
 struct Inquiry<'a> {
     actual: Simulator<'a, 'a>,
-    witness: Witness<'a>,
+    witness: Witness,
     camera: Option<Camera>,
-    /// The visits to stop after, at the end of a selection.
-    visits_left: u64,
 }
 
 impl Listener for Inquiry<'_> {
     #[inline]
     fn step(&mut self, step: Step<'_>) -> Flow {
-        // Chunks cannot be read twice before there have been a few selections.
-        if self.visits_left == 0 && self.actual.counts.selections >= 4 {
-            return Flow::Stop;
-        }
         self.witness.step(step);
         self.actual.step(step)
     }
 
     #[inline]
     fn visit(&mut self, visit: &Visit<'_>) -> Result<()> {
-        self.visits_left = self.visits_left.saturating_sub(1);
         let before = self.actual.counts.raw_reads;
         self.actual.visit(visit)?;
         if let Some(camera) = &mut self.camera {
@@ -180,16 +173,26 @@ pub(crate) fn explain_start(
 ) -> Result<Explanation> {
     let dataset = walker.dataset();
     let chunked = dataset.layout == Layout::Chunked;
-    let mut inquiry = Inquiry {
+    let inquiry = Inquiry {
         actual: Simulator::new(walker, config, Ideal::NOTHING),
-        witness: Witness::new(walker, config),
+        witness: Witness::new(config),
         camera: (pictures && chunked).then(Camera::default),
-        visits_left: visits,
     };
-    walker.play(&mut inquiry)?;
+    let mut start = Prefix::new(inquiry, visits);
+    walker.play(&mut start)?;
+    let inquiry = start.listener;
 
+    let collided = inquiry.actual.collided();
     let prediction = inquiry.actual.finish();
-    let counts = prediction.counts;
+    let (counts, mut bytes_alone) = (prediction.counts, prediction.counts);
+    if counts.raw_reads > inquiry.witness.fewest_reads
+        && (collided || inquiry.witness.saw_reopening())
+    {
+        let ideal = Ideal { stays_open: true, never_collides: true };
+        let mut again = Prefix::new(Simulator::new(walker, config, ideal), visits);
+        walker.play(&mut again)?;
+        bytes_alone = again.listener.finish().counts;
+    }
     let stored_chunks = walker.chunks().iter().filter(|chunk| chunked && chunk.stored.is_some());
     let mut explanation = Explanation {
         verdict: String::new(),
@@ -204,7 +207,7 @@ pub(crate) fn explain_start(
         distinct_chunks: stored_chunks.count() as u64,
         fewest_reads: chunked.then_some(inquiry.witness.fewest_reads),
         peak_cache_bytes: prediction.peak_cache_bytes,
-        causes: inquiry.witness.causes(walker, config, &counts),
+        causes: inquiry.witness.causes(walker, config, &counts, &bytes_alone),
         unchecked: None,
         pictures: inquiry.camera.map(|camera| camera.develop(walker)),
         prediction,

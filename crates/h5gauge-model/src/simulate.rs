@@ -101,7 +101,7 @@ pub(crate) struct Simulator<'a, 'log> {
     rules: Rules,
     stays_open: bool,
     plain_memory: bool,
-    pub(crate) cache: Option<Cache>,
+    cache: Option<Cache>,
     sieve: Sieve,
     /// The counts as they were before an inherited read, to be put back after it.
     before_inherited: Option<Counts>,
@@ -131,6 +131,10 @@ impl<'a> Simulator<'a, '_> {
             depends_on_release: false,
             unchecked: None,
         }
+    }
+
+    pub(crate) fn collided(&self) -> bool {
+        self.cache.as_ref().is_some_and(|cache| cache.collisions > 0)
     }
 
     pub(crate) fn finish(self) -> Prediction {

@@ -43,6 +43,37 @@ pub(crate) trait Listener {
     fn visit(&mut self, visit: &Visit<'_>) -> Result<()>;
 }
 
+/// Passes on about the first `visits_left` visits, and stops at the end of a selection.
+pub(crate) struct Prefix<L> {
+    pub(crate) listener: L,
+    visits_left: u64,
+    /// Chunks cannot be read twice before there have been a few selections.
+    reads_owed: u8,
+}
+
+impl<L> Prefix<L> {
+    pub(crate) fn new(listener: L, visits: u64) -> Self {
+        Self { listener, visits_left: visits, reads_owed: 4 }
+    }
+}
+
+impl<L: Listener> Listener for Prefix<L> {
+    #[inline]
+    fn step(&mut self, step: Step<'_>) -> Flow {
+        if self.visits_left == 0 && self.reads_owed == 0 {
+            return Flow::Stop;
+        }
+        self.reads_owed = self.reads_owed.saturating_sub(matches!(step, Step::Read(_)).into());
+        self.listener.step(step)
+    }
+
+    #[inline]
+    fn visit(&mut self, visit: &Visit<'_>) -> Result<()> {
+        self.visits_left = self.visits_left.saturating_sub(1);
+        self.listener.visit(visit)
+    }
+}
+
 /// The chunks met so far.
 struct Census<'a> {
     dataset: &'a Dataset,
@@ -60,18 +91,23 @@ impl Census<'_> {
             None => self.sparse.entry(index).or_default(),
         };
         if *number == 0 {
-            let id = self.chunks.len() as u32;
-            check_distinct(u64::from(id) + 1)?;
-            *number = id + 1;
-            self.chunks.push(Chunk {
-                id,
-                index,
-                key: self.dataset.geometry.hash_key(index),
-                stored: self.dataset.stored_bytes(index),
-                decodes: self.dataset.decodes(index),
-            });
+            *number = Self::meet(self.dataset, &mut self.chunks, index)?;
         }
         Ok(&self.chunks[*number as usize - 1])
+    }
+
+    #[cold]
+    fn meet(dataset: &Dataset, chunks: &mut Vec<Chunk>, index: u64) -> Result<u32> {
+        let (id, key) = (chunks.len() as u32, dataset.geometry.hash_key(index));
+        check_distinct(u64::from(id) + 1)?;
+        chunks.push(Chunk {
+            id,
+            index,
+            key,
+            stored: dataset.stored_bytes(index),
+            decodes: dataset.decodes(index),
+        });
+        Ok(id + 1)
     }
 }
 
@@ -130,6 +166,22 @@ impl<'a> Cutter<'a> {
         Self { geometry, axes: vec![axis; rank], current: vec![Piece::default(); rank] }
     }
 
+    /// The index and the selected bytes of a slab that lies in one chunk, as most small reads do.
+    #[inline]
+    fn only_chunk(&mut self, spans: &[Span]) -> Option<(u64, u64)> {
+        let (mut index, mut bytes) = (0, self.geometry.element_bytes());
+        let axes = self.geometry.chunk().iter().zip(self.geometry.grid());
+        for ((span, piece), (chunk, chunks)) in spans.iter().zip(&mut self.current).zip(axes) {
+            let (place, offset) = (span.start / chunk, span.start % chunk);
+            if span.block != 1 || offset + span.count.checked_sub(1)? * span.stride >= *chunk {
+                return None;
+            }
+            *piece = Piece { place, offset, elements: span.count };
+            (index, bytes) = (index * chunks + place, bytes * span.count);
+        }
+        Some((index, bytes))
+    }
+
     /// Calls `each` with the index, the selected bytes and the pieces of every chunk in the slab.
     #[inline]
     fn each_chunk(
@@ -137,6 +189,9 @@ impl<'a> Cutter<'a> {
         spans: &[Span],
         mut each: impl FnMut(u64, u64, &[Piece]) -> Result<()>,
     ) -> Result<()> {
+        if let Some((index, bytes)) = self.only_chunk(spans) {
+            return each(index, bytes, &self.current);
+        }
         for (((axis, span), chunk), piece) in
             self.axes.iter_mut().zip(spans).zip(self.geometry.chunk()).zip(&mut self.current)
         {

@@ -13,7 +13,7 @@ use crate::ffi::{self, Creation, Dataset, File, Kind};
 use crate::open::DAMAGED;
 use crate::storage::filter_name;
 use crate::types::Type;
-use crate::walk::{find_dataset, walk};
+use crate::walk::{METADATA_CACHE_BYTES, find_dataset, walk};
 
 /// A stored chunk, or the whole of a contiguous dataset.
 #[derive(Clone, Copy)]
@@ -37,7 +37,7 @@ pub struct Target {
 impl Target {
     pub fn open(origin: &Origin, name: &OsStr) -> Result<Self> {
         let file = origin.open()?;
-        file.limit_metadata_cache(1 << 20)?;
+        file.limit_metadata_cache(METADATA_CACHE_BYTES as usize)?;
         let (path, object) = find_dataset(&file, name.as_bytes())?;
         let dataset = Dataset::of(object).context(DAMAGED)?;
         let creation = dataset.creation().context(DAMAGED)?;

@@ -37,7 +37,7 @@ pub(super) fn collision_free_slots(
             Ideal { stays_open, never_collides: false },
         ));
         walker.play(&mut watch)?;
-        if !watch.collided() {
+        if !watch.0.collided() {
             return Ok(nslots);
         }
         nslots = (nslots + nslots / 8 + 2) | 1;
@@ -62,15 +62,9 @@ fn slot_for_each(keys: &[u64]) -> Option<u64> {
 
 struct UntilCollision<'a>(Simulator<'a, 'a>);
 
-impl UntilCollision<'_> {
-    fn collided(&self) -> bool {
-        self.0.cache.as_ref().is_some_and(|cache| cache.collisions > 0)
-    }
-}
-
 impl Listener for UntilCollision<'_> {
     fn step(&mut self, step: Step<'_>) -> Flow {
-        if self.collided() { Flow::Stop } else { self.0.step(step) }
+        if self.0.collided() { Flow::Stop } else { self.0.step(step) }
     }
 
     fn visit(&mut self, visit: &Visit<'_>) -> Result<()> {
