@@ -130,6 +130,7 @@ impl Tap {
     /// Changes a draft. `None` on anything else.
     pub(crate) fn edit<T>(&self, change: impl FnOnce(&mut Vec<u8>) -> T) -> Option<T> {
         let Backing::Draft(draft) = &self.backing else { return None };
+        progress::beat();
         Some(change(&mut draft.borrow_mut()))
     }
 }

@@ -61,7 +61,8 @@ fn steers_a_terminal(c: char) -> bool {
 
 /// `text` with the characters that could steer a terminal spelled out.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    if !text.chars().any(steers_a_terminal) {
+    let is_plain_ascii = text.bytes().fold(true, |plain, byte| plain & matches!(byte, b' '..=b'~'));
+    if is_plain_ascii || !text.chars().any(steers_a_terminal) {
         return text.into();
     }
     text.chars()

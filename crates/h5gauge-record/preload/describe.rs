@@ -119,8 +119,15 @@ pub(crate) fn selection(
     log: impl FnOnce(u64, &[u64]),
 ) {
     let rank = reader.rank;
-    let kind =
-        if space < FIRST_REAL_ID || rank == 0 { -1 } else { (api.H5Sget_select_type)(space) };
+    let has_selection = space >= FIRST_REAL_ID && rank > 0;
+    // Reads of one element are the ones that come by the million, and two questions settle them.
+    if has_selection && (api.H5Sget_select_npoints)(space) == 1 {
+        let (mut first, mut last, mut numbers) = (Dims::default(), Dims::default(), [1; 2 * 32]);
+        (api.H5Sget_select_bounds)(space, &mut first, &mut last);
+        (0..rank).for_each(|axis| numbers[2 * axis] = first[axis]);
+        return log(tag::BOX, &numbers[..2 * rank]);
+    }
+    let kind = if has_selection { (api.H5Sget_select_type)(space) } else { -1 };
     let mut numbers = [0; 4 * 32];
     match kind {
         SELECT_HYPERSLABS if (api.H5Sis_regular_hyperslab)(space) > 0 => {

@@ -70,6 +70,7 @@ api! {
     H5Sget_simple_extent_npoints: extern "C" fn(Id) -> i64,
     H5Sget_select_type: extern "C" fn(Id) -> c_int,
     H5Sget_select_npoints: extern "C" fn(Id) -> i64,
+    H5Sget_select_bounds: extern "C" fn(Id, &mut Dims, &mut Dims) -> c_int,
     H5Sis_regular_hyperslab: extern "C" fn(Id) -> c_int,
     H5Sget_regular_hyperslab: extern "C" fn(Id, &mut Dims, &mut Dims, &mut Dims, &mut Dims) -> c_int,
     H5Sget_select_hyper_nblocks: extern "C" fn(Id) -> i64,

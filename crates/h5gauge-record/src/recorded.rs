@@ -56,17 +56,21 @@ pub(crate) fn decode(kind: u64, input: &mut Input<'_>, shape: &[u64]) -> Option<
         spans.zip(shape).map(|(numbers, length)| span(numbers, length)).collect::<Option<Vec<_>>>()
     };
     Some(match kind {
-        tag::BOX => {
-            slab(&mut input.numbers(2 * rank)?.chunks(2).map(|axis| [axis[0], 1, axis[1], 1]))
-                .map(Selection::Slab)
+        tag::BOX | tag::STRIDED => {
+            let mut spans = Some(Vec::with_capacity(shape.len()));
+            for length in shape {
+                let numbers = if kind == tag::BOX {
+                    input.array().map(|[start, count]| [start, 1, count, 1])
+                } else {
+                    input.array()
+                }?;
+                match (&mut spans, span(numbers, length)) {
+                    (Some(spans), Some(span)) => spans.push(span),
+                    _ => spans = None,
+                }
+            }
+            spans.map(Selection::Slab)
         }
-        tag::STRIDED => slab(
-            &mut input
-                .numbers(4 * rank)?
-                .chunks(4)
-                .map(|axis| [axis[0], axis[1], axis[2], axis[3]]),
-        )
-        .map(Selection::Slab),
         tag::UNION if rank > 0 => {
             let blocks = input.number()?;
             let corners = input.numbers(blocks.checked_mul(2 * rank)?)?;

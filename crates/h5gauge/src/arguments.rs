@@ -110,6 +110,16 @@ pub(crate) enum Command {
     },
 }
 
+impl Command {
+    pub(crate) fn is_check(&self) -> bool {
+        match self {
+            Self::Attrs(arguments) => arguments.check,
+            Self::Advise(arguments) => arguments.check,
+            other => matches!(other, Self::Verify { .. }),
+        }
+    }
+}
+
 #[derive(Args)]
 pub(crate) struct Root {
     /// The workspace

@@ -18,6 +18,9 @@ use clap::{CommandFactory, FromArgMatches};
 
 use crate::arguments::{Arguments, Command};
 
+/// What a shell reports for a death by SIGPIPE.
+const CLOSED_PIPE: u8 = 141;
+
 /// How a command ended, short of an error that stopped it. The worse of two outcomes is the greater.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Outcome {
@@ -40,15 +43,16 @@ fn command() -> clap::Command {
 fn main() -> ExitCode {
     let arguments =
         Arguments::from_arg_matches(&command().get_matches()).unwrap_or_else(|error| error.exit());
+    let is_check = arguments.command.is_check();
     match run(arguments.command) {
         Ok(outcome) => ExitCode::from(outcome as u8),
-        // Whoever closed the pipe has read all that they wanted.
+        // Whoever closed the pipe has read all that they wanted, but a check cut short has not passed.
         Err(error)
             if error
                 .downcast_ref::<std::io::Error>()
                 .is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) =>
         {
-            ExitCode::SUCCESS
+            ExitCode::from(if is_check { CLOSED_PIPE } else { 0 })
         }
         Err(error) => {
             output::error(&format!("{error:#}"));

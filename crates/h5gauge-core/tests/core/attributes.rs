@@ -73,7 +73,7 @@ fn every_probe_has_been_observed_by_every_reader() {
     for probe in probes() {
         let verdicts = &report(&probe).attributes[0].readers;
         assert!(
-            verdicts.len() == 6 && !verdicts.values().any(|verdict| *verdict == Verdict::Unknown),
+            verdicts.values().count() == 6 && verdicts.with(Verdict::Unknown).is_empty(),
             "{}: run `cargo xtask interop`",
             probe.id
         );
@@ -85,7 +85,7 @@ fn what_no_observation_covers_is_unknown() {
     let report =
         report(&encoding("value = ['a', 'b']\nencoding = 'compound'\nshared = 'committed'"));
     assert!(
-        report.attributes[0].readers.values().all(|verdict| *verdict == Verdict::Unknown)
+        report.attributes[0].readers.values().all(|verdict| verdict == Verdict::Unknown)
             && report.findings.is_empty()
     );
 }

@@ -7,8 +7,8 @@ use crate::causes::{REQUEST_BYTES, cost};
 use crate::explain::explain_start;
 use crate::walk::Walker;
 use crate::{
-    CacheOverrides, CauseKind, Dataset, Pattern, PatternText, Reader, Workload, estimate_visits,
-    limits,
+    CacheOverrides, CacheSettings, CauseKind, Dataset, Pattern, PatternText, Reader, Stored,
+    Workload, estimate_visits, limits,
 };
 
 /// Chunk visits simulated for each pattern and reader.
@@ -48,6 +48,8 @@ pub fn find_traps(
         2 => &["rows", "columns"],
         _ => &["rows", "columns", "frames", "time-series"],
     };
+    let has_gaps = matches!(&dataset.stored, Stored::Known(sizes) if (sizes.len() as u64) < geometry.chunk_count());
+    let is_dense = !has_gaps && !dataset.unfiltered_edges;
     let mut traps: Vec<Trap> = Vec::new();
     for name in names {
         let pattern = Pattern::new(&PatternText::from_line(name, None), geometry.shape())?;
@@ -56,10 +58,21 @@ pub fn find_traps(
             continue;
         }
         let mut walker = Walker::new(dataset, &pattern);
-        let first_of_pattern = traps.len();
+        let (first_of_pattern, mut last) = (traps.len(), None::<(CacheSettings, Option<Trap>)>);
         for reader in readers {
             let config = reader.config(geometry.chunk_bytes(), overrides);
-            let Some(mut trap) = judge(&mut walker, &config, name)? else { continue };
+            // Readers with one cache fare alike, unless the reads meet a difference between releases.
+            let is_like_last = |(last, _): &(CacheSettings, _)| {
+                *last == config.cache
+                    && is_dense
+                    && (dataset.filtered || last.capacity(geometry.chunk_bytes()) > 0)
+            };
+            let judged = match last.take().filter(is_like_last) {
+                Some((_, judged)) => judged,
+                None => judge(&mut walker, &config, name)?,
+            };
+            last = Some((config.cache, judged.clone()));
+            let Some(mut trap) = judged else { continue };
             let alike = |other: &&mut Trap| {
                 other.raw_reads == trap.raw_reads && other.causes == trap.causes
             };

@@ -4,7 +4,7 @@ use h5gauge_model::text;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::{Facts, TypeKind, Verdict};
+use super::{Facts, TypeKind, Verdict, Verdicts};
 
 const EXAMPLES: usize = 3;
 
@@ -86,7 +86,7 @@ impl Collector {
 pub(super) const AS_FLOAT64: &str = "attrs[name] = np.array(attrs[name].tolist(), \"f8\")";
 
 /// The finding on an attribute that some reader does not give as it is stored.
-pub(super) fn portability(facts: &Facts, verdicts: &IndexMap<String, Verdict>) -> Option<Advice> {
+pub(super) fn portability(facts: &Facts, verdicts: &Verdicts) -> Option<Advice> {
     let severity = match verdicts.values().max()? {
         Verdict::Fails => Severity::Fails,
         Verdict::Hidden => Severity::Hidden,
@@ -100,11 +100,7 @@ pub(super) fn portability(facts: &Facts, verdicts: &IndexMap<String, Verdict>) -
         (Verdict::Changed, "is altered by"),
     ];
     let effects = effects.into_iter().filter_map(|(verdict, effect)| {
-        let readers: Vec<_> = verdicts
-            .iter()
-            .filter(|(_, seen)| **seen == verdict)
-            .map(|(reader, _)| reader)
-            .collect();
+        let readers = verdicts.with(verdict);
         (!readers.is_empty()).then(|| format!("{effect} {}", text::joined(readers, ", ")))
     });
     Some(Advice {

@@ -8,6 +8,7 @@ mod report;
 mod rules;
 mod study;
 mod value;
+mod verdicts;
 
 pub use encoding::{Base, Encoding, Fold, Host, Plan, Sharing};
 pub use findings::{Finding, FindingGroup, Severity};
@@ -17,3 +18,4 @@ pub use rules::{Naming, READERS, Seen, TypeKind, Verdict};
 pub(crate) use study::tabulate;
 pub use study::{Observation, Observations, Spec};
 pub use value::Datum;
+pub use verdicts::Verdicts;

@@ -1,11 +1,10 @@
 //! The attribute report of one file.
 
 use h5gauge_model::{Evidence, text};
-use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::findings::{Collector, portability};
-use super::{Datum, Finding, FindingGroup, Naming, READERS, TypeKind, Verdict, openpmd};
+use super::{Datum, Finding, FindingGroup, Naming, READERS, TypeKind, Verdicts, openpmd};
 
 const VALUE_WIDTH: usize = 200;
 
@@ -51,7 +50,7 @@ pub struct Attribute {
     /// An openPMD `unitDimension` as a unit.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub unit: Option<String>,
-    pub readers: IndexMap<String, Verdict>,
+    pub readers: Verdicts,
     pub findings: Vec<Finding>,
 }
 
@@ -82,10 +81,9 @@ impl Report {
             }
         }
         let judge = |facts: Facts| {
-            let verdicts =
-                READERS.into_iter().zip(facts.verdicts()).filter(|(reader, _)| chosen(reader));
-            let readers: IndexMap<String, Verdict> =
-                verdicts.map(|(reader, verdict)| (reader.into(), verdict)).collect();
+            let verdicts = facts.verdicts();
+            let readers =
+                Verdicts(std::array::from_fn(|nth| chosen(READERS[nth]).then_some(verdicts[nth])));
             let advice = [
                 portability(&facts, &readers),
                 open_pmd.as_ref().and_then(|_| openpmd::check(&facts)),

@@ -38,7 +38,7 @@ pub(crate) struct Arguments {
     study: Option<PathBuf>,
     /// Exit with 1 if there is a trap or, with a pattern, if a cache setting would help
     #[arg(long)]
-    check: bool,
+    pub(crate) check: bool,
     #[command(flatten)]
     reading: Reading,
     #[command(flatten)]

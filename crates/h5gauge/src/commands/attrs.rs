@@ -22,7 +22,7 @@ pub(crate) struct Arguments {
     readers: Vec<String>,
     /// Exit with 1 if a chosen reader hides or fails on an attribute
     #[arg(long)]
-    check: bool,
+    pub(crate) check: bool,
     #[command(flatten)]
     reporting: Reporting,
 }

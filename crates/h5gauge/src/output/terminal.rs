@@ -80,8 +80,7 @@ impl Screen {
 
     /// Never wrapped, so that it can be pasted.
     fn code(&mut self, code: &str, indent: &str) {
-        code.lines()
-            .for_each(|line| self.line(&format!("{indent}{}", printable(line)), Style::new()));
+        code.lines().for_each(|line| self.text.extend([indent, &printable(line), "\n"]));
     }
 
     fn facts(&mut self, facts: &[(String, String)]) {

@@ -22,7 +22,7 @@ impl output::Report for Report {
         let unknown = self
             .attributes
             .iter()
-            .filter(|it| it.readers.values().any(|verdict| *verdict == Verdict::Unknown))
+            .filter(|it| it.readers.values().any(|verdict| verdict == Verdict::Unknown))
             .count() as u64;
         let mut lead = format!(
             "{}, of which {} lost by {whom}.",
@@ -110,16 +110,11 @@ fn value(attribute: &Attribute, width: usize) -> String {
 }
 
 fn verdicts(attribute: &Attribute) -> String {
-    if attribute.readers.values().all(|verdict| *verdict == Verdict::Ok) {
+    if attribute.readers.values().all(|verdict| verdict == Verdict::Ok) {
         return "ok".into();
     }
     let group = |verdict: Verdict| {
-        let readers: Vec<_> = attribute
-            .readers
-            .iter()
-            .filter(|(_, seen)| **seen == verdict)
-            .map(|(reader, _)| reader)
-            .collect();
+        let readers = attribute.readers.with(verdict);
         let readers = if verdict == Verdict::Ok && !readers.is_empty() {
             "the others".into()
         } else {
@@ -161,7 +156,11 @@ fn chart(report: &Report) -> charts::Figure {
     let order = [Verdict::Ok, Verdict::Hidden, Verdict::Changed, Verdict::Fails, Verdict::Unknown];
     let bar = |reader: &String| {
         let given = |wanted: &dyn Fn(Verdict) -> bool| {
-            report.attributes.iter().filter(|it| wanted(it.readers[reader])).count() as u64
+            report
+                .attributes
+                .iter()
+                .filter(|it| it.readers.iter().any(|(name, seen)| name == reader && wanted(seen)))
+                .count() as u64
         };
         let values = order.iter().map(|verdict| given(&|seen| seen == *verdict) as f64).collect();
         Bar {

@@ -108,6 +108,10 @@ fn a_closed_pipe_ends_quietly() {
         let run = scratch.shell(&format!("set -o pipefail; h5gauge storage many.h5 many.h5 --chunks --format {format} | head -c 10")).gives(0, &[]);
         assert_eq!(run.err, "");
     }
+    let cut_check = scratch
+        .shell("set -o pipefail; (sleep 0.3; h5gauge attrs many.h5 --check) | true")
+        .gives(141, &[]);
+    assert_eq!(cut_check.err, "");
 }
 
 #[cfg(target_os = "linux")]
