@@ -65,7 +65,12 @@ fn notices(sh: &Shell) -> Result<String> {
         if !linked.contains(title.as_str()) {
             continue;
         }
-        text += &format!("\n{}\n{title} {}\n", "=".repeat(72), field("license"));
+        text += &format!(
+            "\n{}\n{title} {}\n{}\n",
+            "=".repeat(72),
+            field("license"),
+            field("repository")
+        );
         let folder =
             Path::new(field("manifest_path")).parent().context("a manifest has no folder")?;
         for entry in

@@ -8,6 +8,7 @@ mod interop;
 mod serve;
 mod tools;
 
+use std::io::Write;
 use std::path::Path;
 use std::process::ExitCode;
 
@@ -92,7 +93,9 @@ fn run(task: Task) -> Result<bool> {
                 publish::measure(&workspace, build::measurer(&sh)?)?
             };
             let artifacts = publish::render(&workspace, &traces)?;
-            println!("{}", publish::write(&lock, &artifacts)?);
+            let changes = publish::write(&lock, &artifacts)?;
+            // The work is done, whether or not anyone is still reading.
+            let _ = writeln!(std::io::stdout(), "{changes}");
         }
         Task::Verify { strict } => {
             let workspace = Workspace::load(&root)?;

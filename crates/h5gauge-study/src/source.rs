@@ -74,8 +74,31 @@ impl Source {
     }
 
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T> {
-        toml::from_str(&self.text)
-            .map_err(|error| self.error_at(error.span().unwrap_or(0..0), error.message()))
+        toml::from_str(&self.text).map_err(|error| {
+            let span = error.span().unwrap_or(0..0);
+            self.error_at(
+                span.clone(),
+                &format!("{}{}", error.message(), self.lookalike_at(span.start)),
+            )
+        })
+    }
+
+    /// Names a character on the line of an error that looks right and is not.
+    fn lookalike_at(&self, offset: usize) -> &'static str {
+        let before = &self.text[..self.text.floor_char_boundary(offset)];
+        let line = self.text.split('\n').nth(before.matches('\n').count()).unwrap_or_default();
+        let lookalikes: [(&[char], &str); 3] = [
+            (&['\r'], ". Its lines end in a bare CR: save it with LF or CRLF"),
+            (&['\u{a0}', '\u{200b}'], ". This line has a no-break or zero-width space: retype it"),
+            (
+                &['“', '”', '‘', '’'],
+                ". This line has curly quotes, which TOML does not take for quotes",
+            ),
+        ];
+        lookalikes
+            .iter()
+            .find(|(characters, _)| line.contains(*characters))
+            .map_or("", |found| found.1)
     }
 
     /// The problem as an error that shows its line, or the nearest line that exists.

@@ -15,6 +15,8 @@ fn each_mistake_gets_its_file_line_and_cause_and_nothing_is_written() {
     for (name, old, new, cause) in [
         ("study.toml", "nslots = 17", "nslot = 17", "unknown field `nslot`"),
         ("study.toml", "gzip = 6", "gzip = 'six'", "invalid type"),
+        ("study.toml", "gzip = 6", "gzip\u{a0}= 6", "no-break"),
+        ("study.toml", "values = \"ramp\"", "values = “ramp”", "curly quotes"),
         ("study.toml", "id = \"one-chunk-fits\"", "id = \"one-slot\"", "duplicate id"),
         ("study.toml", "id = \"one-chunk-fits\"", "id = \"one-chunk-fits \"", "stray space"),
         ("study.toml", "shape = [64, 64]", "shape = [64, 0]", "length 1 or more"),
