@@ -16,6 +16,5 @@ pub use kinds::{KINDS, Spec};
 pub use measurement::{Host, Job, Library, Locked, Measurement, RawTrace, sha256, to_compact_json};
 pub use results::{ByteMap, Column, ColumnType, Detail, Grid, Results, Table, cell_text};
 pub use source::{
-    Blame, CheckFailed, Problem, Source, check_id, check_unique, check_version, did_you_mean,
-    quoted,
+    Blame, CheckFailed, Problem, Source, check_unique, check_version, did_you_mean, quoted,
 };

@@ -136,7 +136,7 @@ pub fn check_version(version: u32) -> Result<(), Problem> {
 }
 
 /// An id is shown in tables and compared between files, so what cannot be seen in it is refused.
-pub fn check_id(id: &str) -> Result<(), Problem> {
+fn check_id(id: &str) -> Result<(), Problem> {
     let visible = !id.is_empty() && id.trim() == id && text::printable(id) == id;
     Problem::unless(
         visible,
@@ -157,6 +157,13 @@ pub fn check_unique<'a>(ids: impl IntoIterator<Item = &'a String>) -> Result<(),
         )
         .at(nth)
     })
+}
+
+pub(crate) fn check_cases<'a>(
+    ids: impl ExactSizeIterator<Item = &'a String>,
+) -> Result<(), Problem> {
+    Problem::unless(ids.len() > 0, "cases", "a study needs at least one [[cases]] entry")?;
+    check_unique(ids).at("cases")
 }
 
 /// A sentence that offers the names nearest to a wrong one.

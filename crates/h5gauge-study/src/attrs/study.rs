@@ -9,7 +9,8 @@ use serde_json::json;
 use super::rules::OBSERVED;
 use super::{Encoding, Facts, READERS, Seen};
 use crate::results::Field;
-use crate::{Blame, Column, Detail, Problem, Results, Table, check_unique};
+use crate::source::check_cases;
+use crate::{Blame, Column, Detail, Problem, Results, Table};
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -24,12 +25,7 @@ pub struct Spec {
 
 impl Spec {
     pub(crate) fn check(&self) -> Result<(), Problem> {
-        Problem::unless(
-            !self.cases.is_empty(),
-            "cases",
-            "a study needs at least one [[cases]] entry",
-        )?;
-        check_unique(self.cases.iter().map(|case| &case.id)).at("cases")?;
+        check_cases(self.cases.iter().map(|case| &case.id))?;
         self.cases
             .iter()
             .enumerate()

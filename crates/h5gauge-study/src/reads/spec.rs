@@ -11,7 +11,8 @@ use serde::Deserialize;
 use super::Observations;
 use super::table::FIELDS;
 use crate::fixture::{Array, check_relative};
-use crate::{Blame, Problem, check_unique, did_you_mean};
+use crate::source::check_cases;
+use crate::{Blame, Problem, did_you_mean};
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -196,12 +197,7 @@ impl Spec {
 
     pub(crate) fn check(&self) -> Result<(), Problem> {
         Problem::unless(self.repetitions > 0, "repetitions", "give 1 or more repetitions")?;
-        Problem::unless(
-            !self.cases.is_empty(),
-            "cases",
-            "a study needs at least one [[cases]] entry",
-        )?;
-        check_unique(self.cases.iter().map(|case| &case.id)).at("cases")?;
+        check_cases(self.cases.iter().map(|case| &case.id))?;
         self.check_columns().at("columns")?;
         if let Some(file) = &self.file {
             check_relative("file", file)?;

@@ -9,7 +9,8 @@ use serde_json::{Value, json};
 use super::{DatasetStorage, Report};
 use crate::fixture::{Array, check_relative};
 use crate::results::Field;
-use crate::{Blame, Column, Detail, Grid, Problem, Results, Table, cell_text, check_unique};
+use crate::source::check_cases;
+use crate::{Blame, Column, Detail, Grid, Problem, Results, Table, cell_text};
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -34,12 +35,7 @@ pub struct Case {
 
 impl Spec {
     pub(crate) fn check(&self) -> Result<(), Problem> {
-        Problem::unless(
-            !self.cases.is_empty(),
-            "cases",
-            "a study needs at least one [[cases]] entry",
-        )?;
-        check_unique(self.cases.iter().map(|case| &case.id)).at("cases")?;
+        check_cases(self.cases.iter().map(|case| &case.id))?;
         self.cases.iter().enumerate().try_for_each(|(nth, case)| {
             match (&case.fixture, &case.file) {
                 (Some(array), None) => {
