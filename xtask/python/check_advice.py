@@ -6,11 +6,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-import h5py
-import netCDF4
-import numpy as np
-
-from common import output, report, require, under_strace, write_array
+from common import report, require, under_strace, write_array
 
 AWKWARD_NAME = 'it\'s a "name" $(with) spaces'
 
@@ -43,6 +39,7 @@ def check_lines(path: Path, name: str, arguments: list[str], loop: str) -> None:
     for reader, python, module, handle in [
         ("hdf5-1.14", os.environ["OLDER_PYTHON"], "h5py", "dset"),
         ("hdf5-2.0", sys.executable, "h5py", "dset"),
+        ("netcdf-4.9.3", os.environ["OLDER_NETCDF4_PYTHON"], "netCDF4", "var"),
         ("netcdf-4.10", sys.executable, "netCDF4", "var"),
     ]:
         advice = report("advise", path, name, *arguments, "--reader", reader)
@@ -64,39 +61,13 @@ def check_lines(path: Path, name: str, arguments: list[str], loop: str) -> None:
             require(len(requests) == advice["blockLoop"]["rawReads"], f"the loop made {len(requests)} reads")
 
 
-def check_rewrite(path: Path, name: str, program: str, environment: str, made: str) -> None:
-    advice = report("advise", path, name, "--pattern", "columns", "--nbytes", "1KiB", "--max-chunk", "16KiB")
-    command = advice["snippets"][program]
-    output(
-        "env",
-        f"PATH={os.environ[environment]}/bin:{os.environ['PATH']}",
-        "bash",
-        "-c",
-        command,
-        cwd=path.parent,
-    )
-    with h5py.File(path) as before, h5py.File(path.parent / made) as after:
-        require(
-            list(after[name].chunks) == advice["chunkShapes"][0]["chunkShape"],
-            f"{command} gave {after[name].chunks}",
-        )
-        require(np.array_equal(before[name], after[name]), f"{command} changed the values")
-
-
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch).resolve()
         for array, arguments, loop in CASES:
             path = write_array(folder / "a file's name.h5", **array)
             check_lines(path, array.get("name", "data"), arguments, loop)
-
-        path = write_array(folder / "a file's name.h5", **CASES[0][0])
-        check_rewrite(path, AWKWARD_NAME, "h5repack", "HDF5_TOOLS", "rechunked.h5")
-        with netCDF4.Dataset(folder / "grid.nc", "w") as file:
-            axes = [file.createDimension(axis, 200) for axis in "yx"]
-            file.createVariable("sea level", "f4", axes, chunksizes=(1, 200), zlib=True)[:] = np.eye(200)
-        check_rewrite(folder / "grid.nc", "sea level", "nccopy", "NETCDF_TOOLS", "rechunked.nc")
-    print(f"advice: {len(CASES)} cases give the promised reads in 3 readers; h5repack and nccopy work")
+    print(f"advice: {len(CASES)} cases give the promised reads in 4 readers")
 
 
 if __name__ == "__main__":

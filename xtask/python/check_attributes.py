@@ -17,7 +17,7 @@ import numpy as np
 
 from common import H5GAUGE, report, require, run, tool
 
-OBSERVED = Path("crates/h5gauge-study/src/attrs/observed.json")
+OBSERVED = Path("crates/h5gauge-file/src/attrs/observed.json")
 BOOKKEEPING = {
     "DIMENSION_LIST",
     "REFERENCE_LIST",
@@ -40,17 +40,14 @@ def check_probe(folder: Path, probe: dict[str, Any], observed: dict[str, Any]) -
         for key in ("type", "dataspace"):
             require(attribute[key] in dumped, f"{probe['id']}: h5dump does not write {attribute[key]}")
 
-    if not attribute["findings"] or seen["h5py"] != "ok":
+    if not attribute["findings"] or not attribute["findings"][0]["snippet"]:
         return 0
     mended = Path(shutil.copy(path, folder / "mended.h5"))
-    # One encoding can have two faults, such as a rank of two and a type without a name.
-    for _ in range(3):
-        findings = report("attrs", mended)["findings"]
-        if not findings:
-            return 1
-        with h5py.File(mended, "r+") as file:
-            exec(findings[0]["snippet"], {"f": file, "np": np})
-    sys.exit(f"FAILED: {probe['id']}: the snippets leave {findings[0]['message']}")
+    with h5py.File(mended, "r+") as file:
+        exec(attribute["findings"][0]["snippet"], {"f": file, "np": np})
+    left = [it for it in report("attrs", mended)["attributes"] if set(it["readers"].values()) != {"ok"}]
+    require(not left, f"{probe['id']}: the snippet leaves {left}")
+    return 1
 
 
 def check_default_encoding(folder: Path, probe: dict[str, Any]) -> None:

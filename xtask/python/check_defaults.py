@@ -19,6 +19,11 @@ ASK_H5PY = """
 import h5py, json, sys
 print(json.dumps(h5py.File(sys.argv[1])["data"].id.get_access_plist().get_chunk_cache()))
 """
+ASK_NETCDF4 = """
+import netCDF4, json, sys
+nbytes, nslots, w0 = netCDF4.Dataset(sys.argv[1])["data"].get_var_chunk_cache()
+print(json.dumps([nslots, nbytes, w0]))
+"""
 
 
 def ask_netcdf_c(path: str) -> list[float]:
@@ -32,13 +37,12 @@ def ask_netcdf_c(path: str) -> list[float]:
 
 
 def check(path: Path) -> None:
-    with netCDF4.Dataset(path) as file:
-        nbytes, nslots, w0 = file["data"].get_var_chunk_cache()
     answers = {
         "hdf5-1.14": json.loads(output(os.environ["OLDER_PYTHON"], "-c", ASK_H5PY, path)),
         "hdf5-2.0": json.loads(output(sys.executable, "-c", ASK_H5PY, path)),
         "netcdf-4.9": ask_netcdf_c(str(path)),
-        "netcdf-4.10": [nslots, nbytes, w0],
+        "netcdf-4.9.3": json.loads(output(os.environ["OLDER_NETCDF4_PYTHON"], "-c", ASK_NETCDF4, path)),
+        "netcdf-4.10": json.loads(output(sys.executable, "-c", ASK_NETCDF4, path)),
     }
     for reader, answer in answers.items():
         ours = list(
@@ -69,7 +73,7 @@ def main() -> None:
                 file.create_dataset("data", (2, mebibytes << 20), "u1", chunks=(1, mebibytes << 20))
             check(path)
         check_short_variables(Path(folder, "short.nc"))
-    print("defaults: those of 4 readers agree, for chunks of 1, 17 and 70 MiB")
+    print("defaults: those of 5 readers agree, for chunks of 1, 17 and 70 MiB")
 
 
 if __name__ == "__main__":

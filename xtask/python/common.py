@@ -5,9 +5,12 @@ import io
 import json
 import math
 import os
+import pickle
+import resource
 import subprocess
 import sys
-from collections.abc import Iterable
+import warnings
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -39,6 +42,34 @@ def report(*arguments: Word) -> Any:
 def require(holds: object, complaint: str) -> None:
     if not holds:
         sys.exit(f"FAILED: {complaint}")
+
+
+def apart(work: Callable[[], Any], seconds: int = 10) -> Any:
+    """The result of `work` in a process of its own, or None if it raises, crashes, spins or swallows memory."""
+    reading, writing = os.pipe()
+    if (child := os.fork()) == 0:
+        try:
+            resource.setrlimit(resource.RLIMIT_CPU, (seconds, seconds))
+            resource.setrlimit(resource.RLIMIT_AS, (4 << 30, 4 << 30))
+            warnings.simplefilter("ignore")
+            with open(writing, "wb") as pipe:
+                pipe.write(pickle.dumps(work()))
+        finally:
+            os._exit(0)
+    os.close(writing)
+    with open(reading, "rb") as pipe:
+        result = pipe.read()
+    os.waitpid(child, 0)
+    return pickle.loads(result) if result else None
+
+
+def beside_corpus(name: str) -> Path | None:
+    """A file or folder of public material, if `H5GAUGE_CORPUS` is set and that lies beside it."""
+    if "H5GAUGE_CORPUS" not in os.environ:
+        return None
+    corpus = Path(os.environ["H5GAUGE_CORPUS"]).resolve()
+    path = corpus if name == "corpus" else corpus.parent / name
+    return path if path.exists() else None
 
 
 def tool(environment: str, name: str) -> Path:

@@ -1,6 +1,7 @@
 """Shows each fixture in a folder to each reader, and prints what they did as JSON."""
 
 import json
+import os
 import re
 import sys
 import warnings
@@ -128,16 +129,22 @@ READERS: dict[str, Callable[[Path, Probe], Seen]] = {
 }
 
 
-def observe(path: Path, probe: Probe) -> dict[str, Any]:
+def attempt(reader: Callable[[Path, Probe], Seen], path: Path, probe: Probe) -> dict[str, str]:
     warnings.simplefilter("ignore")
-    readers = {}
-    for name, reader in READERS.items():
-        try:
-            verdict, shown = reader(path, probe)
-        except (AttributeError, KeyError, OSError, RuntimeError, TypeError) as error:
-            verdict, shown = "fails", type(error).__name__
-        readers[name] = {"verdict": verdict, "shown": shown}
+    try:
+        verdict, shown = reader(path, probe)
+    except (AttributeError, KeyError, OSError, RuntimeError, TypeError) as error:
+        verdict, shown = "fails", type(error).__name__
+    return {"verdict": verdict, "shown": shown}
+
+
+def observe(path: Path, probe: Probe) -> dict[str, Any]:
+    readers = {name: attempt(reader, path, probe) for name, reader in READERS.items()}
     return {"id": probe["id"], "sha256": probe["sha256"], "rule": probe["rule"], "readers": readers}
+
+
+def netcdf4_version() -> str:
+    return f"netCDF4 {netCDF4.__version__} on netCDF-C {netCDF4.__netcdf4libversion__}"
 
 
 def versions(linked: str) -> dict[str, str]:
@@ -150,16 +157,26 @@ def versions(linked: str) -> dict[str, str]:
         "hdf5-2.0": f"HDF5 {h5py.version.hdf5_version}, through the low-level interface of {h5py_version}",
         "hdf5-2.3": linked,
         "netcdf-4.9": f"ncdump of netCDF-C {ncdump}",
-        "netcdf-4.10": f"netCDF4 {netCDF4.__version__} on netCDF-C {netCDF4.__netcdf4libversion__}",
+        "netcdf-4.10": netcdf4_version(),
     }
 
 
-def main(folder: Path) -> None:
+def main(folder: Path, netcdf4_only: bool) -> None:
     probes = json.loads((folder / "probes.json").read_text())
+    paths = [folder / probe["file"] for probe in probes]
+    if netcdf4_only:
+        seen = [attempt(with_netcdf4, path, probe) for path, probe in zip(paths, probes, strict=True)]
+        print(json.dumps([netcdf4_version(), seen]))
+        return
     with ProcessPoolExecutor() as pool:
-        fixtures = list(pool.map(observe, [folder / probe["file"] for probe in probes], probes))
-    print(json.dumps({"schemaVersion": 1, "readers": versions(probes[0]["linked"][0]), "fixtures": fixtures}))
+        fixtures = list(pool.map(observe, paths, probes))
+    readers = versions(probes[0]["linked"][0])
+    older = output(os.environ["OLDER_NETCDF4_PYTHON"], __file__, folder, "--netcdf4-only")
+    readers["netcdf-4.9.3"], seen = json.loads(older)
+    for fixture, verdict in zip(fixtures, seen, strict=True):
+        fixture["readers"]["netcdf-4.9.3"] = verdict
+    print(json.dumps({"schemaVersion": 1, "readers": readers, "fixtures": fixtures}))
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(Path(sys.argv[1]), "--netcdf4-only" in sys.argv)

@@ -6,15 +6,16 @@ use h5gauge_study::{Job, to_compact_json};
 use xshell::{Shell, cmd};
 
 use crate::build;
-use crate::tools::{HDF5_TOOLS, NETCDF_TOOLS, OLDER_H5PY, READERS};
+use crate::tools::{CONVENTIONS, HDF5_TOOLS, NETCDF_TOOLS, OLDER_H5PY, OLDER_NETCDF4, READERS};
 
-const OBSERVED: &str = "crates/h5gauge-study/src/attrs/observed.json";
+const OBSERVED: &str = "crates/h5gauge-file/src/attrs/observed.json";
 
 pub(crate) fn interop(sh: &Shell, check: bool, cases: u32) -> Result<()> {
     let (python, older) =
         (READERS.install(sh)?.join("bin/python"), OLDER_H5PY.install(sh)?.join("bin/python"));
     sh.set_var("H5GAUGE", build::h5gauge(sh, false)?);
     sh.set_var("OLDER_PYTHON", &older);
+    sh.set_var("OLDER_NETCDF4_PYTHON", OLDER_NETCDF4.install(sh)?.join("bin/python"));
     sh.set_var("HDF5_TOOLS", HDF5_TOOLS.install(sh)?);
     sh.set_var("NETCDF_TOOLS", NETCDF_TOOLS.install(sh)?);
     sh.set_var("PYTHONDONTWRITEBYTECODE", "1");
@@ -51,6 +52,10 @@ pub(crate) fn interop(sh: &Shell, check: bool, cases: u32) -> Result<()> {
     cmd!(sh, "{older} xtask/python/check_model.py {model} hdf5-1.14 {cases}").run()?;
     cmd!(sh, "{python} xtask/python/check_model.py {model} hdf5-2.0 {cases}").run()?;
     for script in ["check_defaults", "check_advice", "check_recorder"] {
+        cmd!(sh, "{python} xtask/python/{script}.py").run()?;
+    }
+    let python = CONVENTIONS.install(sh)?.join("bin/python");
+    for script in ["check_diagnoses", "check_remedies"] {
         cmd!(sh, "{python} xtask/python/{script}.py").run()?;
     }
     Ok(())

@@ -24,6 +24,26 @@ pub(crate) const READERS: Tool = Tool {
 };
 pub(crate) const OLDER_H5PY: Tool =
     Tool { name: "h5py-3.15", source: Source::Pip, packages: &["h5py==3.15.0", "numpy==2.4.6"] };
+/// Its wheel carries netCDF-C 4.9.3.
+pub(crate) const OLDER_NETCDF4: Tool = Tool {
+    name: "netcdf-4.9.3",
+    source: Source::Pip,
+    packages: &["netCDF4==1.7.4", "numpy==2.4.6", "h5py==3.16.0"],
+};
+/// Libraries that lay conventions of their own over HDF5, and the filters that h5py lacks.
+pub(crate) const CONVENTIONS: Tool = Tool {
+    name: "conventions",
+    source: Source::Pip,
+    packages: &[
+        "anndata==0.12.19",
+        "pandas==2.3.3",
+        "tables==3.11.1",
+        "hdf5plugin==7.1.0",
+        "h5py==3.16.0",
+        "numpy==2.4.6",
+        "netCDF4==1.7.6",
+    ],
+};
 pub(crate) const PYTHON_CHECKERS: Tool = Tool {
     name: "checkers",
     source: Source::Pip,

@@ -1,9 +1,10 @@
 //! A dataset's chunks, at their true coordinates.
 
-use anyhow::{Result, ensure};
-use h5gauge_model::Geometry;
+use anyhow::Result;
 
-use crate::ffi::{ChunkEntry, Dataset, File, IndexKind};
+use crate::blame::damage;
+use crate::ffi::{ChunkEntry, Dataset, IndexKind};
+use crate::open::Opened;
 
 impl IndexKind {
     pub(crate) fn name(self) -> &'static str {
@@ -19,32 +20,34 @@ impl IndexKind {
 }
 
 pub(crate) fn each_chunk(
-    file: &File,
+    opened: &Opened,
     dataset: &Dataset,
-    geometry: &Geometry,
+    chunk_shape: &[u64],
     mut each: impl FnMut(ChunkEntry<'_>) -> Result<()>,
 ) -> Result<()> {
-    let max_dims = &dataset.space.max_dims;
+    let max_dims = &dataset.space().max_dims;
+    if chunk_shape.len() != max_dims.len() || chunk_shape.contains(&0) {
+        return Err(damage("its chunks do not fit its shape"));
+    }
     let unlimited = max_dims.iter().position(Option::is_none).filter(|axis| *axis > 0);
     let misplaced =
         if dataset.index_kind()? == IndexKind::ExtensibleArray { unlimited } else { None };
     let max_grid: Vec<u64> = max_dims
         .iter()
-        .zip(geometry.chunk())
+        .zip(chunk_shape)
         .map(|(max, step)| max.map_or(1, |max| max.div_ceil(*step).max(1)))
         .collect();
 
-    let (file_bytes, mut total) = (file.tap.len(), 0_u64);
+    let mut total = 0_u64;
     let mut origin = vec![0; max_dims.len()];
     dataset.each_listed_chunk(&mut |chunk| {
         // This also ends the listing of an index that runs in a circle.
         total = total.saturating_add(chunk.bytes.max(1));
-        ensure!(
-            total <= file_bytes && chunk.offset.saturating_add(chunk.bytes) <= file_bytes,
-            "its chunks do not fit in the file"
-        );
+        if total.max(chunk.offset.saturating_add(chunk.bytes)) > opened.medium.source.len() {
+            return Err(damage("its chunks do not fit in the file"));
+        }
         let Some(unlimited) = misplaced else { return each(chunk) };
-        untangle(chunk.origin, unlimited, geometry.chunk(), &max_grid, &mut origin);
+        untangle(chunk.origin, unlimited, chunk_shape, &max_grid, &mut origin);
         each(ChunkEntry { origin: &origin, ..chunk })
     })
 }

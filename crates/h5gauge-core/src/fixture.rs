@@ -1,11 +1,11 @@
 //! Writes generated arrays, byte for byte the same each time.
 
 use anyhow::Result;
+use h5gauge_file::datatype::Padding;
 use h5gauge_model::{Flow, Step, Workload};
 use h5gauge_study::fixture::{Array, DATASET};
 
-use crate::ffi::{Dataset, DatasetOptions, Datatype, File, Space, Values};
-use crate::types::Padding;
+use crate::ffi::{Dataset, DatasetOptions, Datatype, File, Leaf, Space, Values};
 
 /// The bytes of a file that holds the array.
 pub fn generate(array: &Array) -> Result<Vec<u8>> {
@@ -18,12 +18,14 @@ pub(crate) fn generate_counting_twin(array: &Array) -> Result<Vec<u8>> {
 }
 
 fn write(array: &Array, counts_decodes: bool) -> Result<Vec<u8>> {
-    let (datatype, values) = match array.number()? {
-        Some(number) => (Datatype::number(number)?, Values::plain(array.payload(number)?)),
+    let datatype = match array.number()? {
+        Some(number) => Datatype::number(number)?,
+        None => Datatype::string(None, Padding::NullTerminated, true)?,
+    };
+    let values = match array.number()? {
+        Some(number) => Values::plain(datatype.describe()?, array.payload(number)?)?,
         None => {
-            let mut values = Values::default();
-            array.strings().iter().try_for_each(|text| values.push_variable_string(text))?;
-            (Datatype::string(None, Padding::NullTerminated, true)?, values)
+            Values::of_leaves(datatype.describe()?, array.strings().into_iter().map(Leaf::Text))?
         }
     };
     let space = Space::new(Some(&array.shape), &array.unlimited)?;

@@ -4,7 +4,9 @@
 //! watch [`progress`]. This crate serves the `h5gauge` command and is not a stable API.
 
 pub mod attrs;
+mod blame;
 mod chunks;
+mod describe;
 mod environment;
 #[allow(unsafe_code)]
 mod ffi;
@@ -12,12 +14,14 @@ pub mod fixture;
 mod open;
 pub mod progress;
 pub mod reads;
+mod source;
 pub mod storage;
 pub mod studies;
-mod tap;
-mod types;
 mod walk;
+mod writers;
 
+#[doc(hidden)]
+pub use describe::{VALUE_LEAVES, describe};
 pub use environment::hdf5_version;
 pub use ffi::LibraryError;
 pub use open::{Origin, looks_like_hdf5};

@@ -2,12 +2,13 @@
 
 use std::collections::HashSet;
 
-use anyhow::{Context, Result, bail};
-use h5gauge_model::text;
-use h5gauge_study::did_you_mean;
+use anyhow::{Result, bail};
+use h5gauge_file::{Link, LinkTarget, NETCDF_RENAMED, Name};
+use h5gauge_model::text::{self, did_you_mean};
 
-use crate::ffi::{File, Kind, Object, ObjectSizes};
-use crate::open::DAMAGED;
+use crate::blame;
+use crate::ffi::{Kind, Object, ObjectSizes};
+use crate::open::Opened;
 
 /// Small, so that what the library decodes stays in the processor's cache.
 pub(crate) const METADATA_CACHE_BYTES: u64 = 64 << 10;
@@ -15,23 +16,20 @@ pub(crate) const METADATA_CACHE_BYTES: u64 = 64 << 10;
 const LARGEST_METADATA_CACHE: u64 = 128 << 20;
 
 pub(crate) struct Found {
-    pub(crate) path: Vec<u8>,
+    pub(crate) path: Name,
     pub(crate) address: u64,
     pub(crate) kind: Kind,
     pub(crate) object: Object,
-    /// For groups only.
+    /// For groups only, like `links`.
     pub(crate) sizes: ObjectSizes,
+    pub(crate) links: Vec<Link>,
 }
 
-impl Found {
-    pub(crate) fn name(&self) -> String {
-        String::from_utf8_lossy(&self.path).into_owned()
-    }
-}
-
-pub(crate) fn walk(file: &File, mut visit: impl FnMut(Found) -> Result<()>) -> Result<()> {
-    let root = Object::at_path(file, b"/").and_then(|root| root.identity()).context(DAMAGED)?.1;
-    let (mut waiting, mut seen) = (vec![(b"/".to_vec(), root)], HashSet::new());
+pub(crate) fn walk(opened: &Opened, mut visit: impl FnMut(Found) -> Result<()>) -> Result<()> {
+    let Opened { file, medium } = opened;
+    let root = Object::at_path(file, b"/").and_then(|root| root.identity());
+    let root = root.map_err(|error| blame::for_reading(medium, None, error))?.address;
+    let (mut waiting, mut seen) = (vec![(Name::root(), root)], HashSet::new());
     file.limit_metadata_cache(METADATA_CACHE_BYTES as usize)?;
     while let Some((path, address)) = waiting.pop() {
         if !seen.insert(address) {
@@ -39,34 +37,34 @@ pub(crate) fn walk(file: &File, mut visit: impl FnMut(Found) -> Result<()>) -> R
         }
         let mut step = || {
             let object = Object::at_address(file, address)?;
-            let (kind, mut sizes) = (object.kind(), ObjectSizes::default());
+            let (kind, mut sizes, mut links) = (object.kind(), ObjectSizes::default(), Vec::new());
             if kind == Kind::Group {
                 sizes = object.sizes(true)?;
-                let prefix = if path == b"/" { &[][..] } else { &path };
-                let links = sorted_links(file, &object, &sizes)?.into_iter().rev();
-                waiting
-                    .extend(links.map(|(name, address)| ([prefix, b"/", &name].concat(), address)));
+                links = sorted_links(opened, &object, &sizes)?;
+                waiting.extend(links.iter().rev().filter_map(|link| match link.target {
+                    LinkTarget::Hard(address) => Some((path.join(&link.name), address)),
+                    _ => None,
+                }));
             }
-            visit(Found { path: path.clone(), address, kind, object, sizes })
+            visit(Found { path: path.clone(), address, kind, object, sizes, links })
         };
-        step().with_context(|| {
-            format!(
-                "it is damaged at {}. Restore it from a copy",
-                text::printable(&String::from_utf8_lossy(&path))
-            )
-        })?;
+        step().map_err(|error| blame::for_reading(medium, Some(&path), error))?;
     }
     Ok(())
 }
 
-fn sorted_links(file: &File, group: &Object, sizes: &ObjectSizes) -> Result<Vec<(Vec<u8>, u64)>> {
+fn sorted_links(
+    Opened { file, medium }: &Opened,
+    group: &Object,
+    sizes: &ObjectSizes,
+) -> Result<Vec<Link>> {
     // Listing a large group jumps about in its heap, which must then stay in the cache.
     let wanted = sizes.heap.saturating_mul(2).min(LARGEST_METADATA_CACHE);
     if wanted > METADATA_CACHE_BYTES {
         file.limit_metadata_cache(wanted as usize)?;
     }
     // More links than bytes would mean that the group's index runs in a circle.
-    let mut links = group.hard_links(file.tap.len() as usize)?;
+    let mut links = group.links(medium.source.len() as usize)?;
     if wanted > METADATA_CACHE_BYTES {
         file.limit_metadata_cache(METADATA_CACHE_BYTES as usize)?;
     }
@@ -75,32 +73,34 @@ fn sorted_links(file: &File, group: &Object, sizes: &ObjectSizes) -> Result<Vec<
 }
 
 /// Opens the dataset that a user named, and gives the path that leads to it. A wrong name gets the near ones.
-pub(crate) fn find_dataset(file: &File, name: &[u8]) -> Result<(Vec<u8>, Object)> {
+pub(crate) fn find_dataset(opened: &Opened, name: &[u8]) -> Result<(Name, Object)> {
+    let file = &opened.file;
     let path = if name.starts_with(b"/") { name.to_vec() } else { [b"/", name].concat() };
     let typed = String::from_utf8_lossy(&path).into_owned();
     let (shown, mut is_group) = (text::printable(&typed), false);
     // netCDF renames a variable that has a dimension's name and is not its coordinate.
     let (folder, leaf) =
         path.split_at(path.iter().rposition(|byte| *byte == b'/').map_or(0, |slash| slash + 1));
-    let renamed = [folder, h5gauge_study::storage::NETCDF_RENAMED.as_bytes(), leaf].concat();
+    let renamed = [folder, NETCDF_RENAMED.as_bytes(), leaf].concat();
     let path = if Object::at_path(file, &renamed).is_ok() { renamed } else { path };
     if let Ok(object) =
         Object::at_path(file, &path).inspect(|object| is_group = object.kind() == Kind::Group)
         && object.kind() == Kind::Dataset
     {
-        if object.identity()?.0 != Object::at_path(file, b"/")?.identity()?.0 {
+        if object.identity()?.file != Object::at_path(file, b"/")?.identity()?.file {
             bail!("{shown} is an external link. Name the file that holds the dataset");
         }
-        return Ok((path, object));
+        return Ok((Name(path), object));
     }
     let mut datasets = Vec::new();
-    walk(file, |found| {
-        datasets.extend((found.kind == Kind::Dataset).then(|| (found.name(), found.path)));
+    walk(opened, |found| {
+        datasets
+            .extend((found.kind == Kind::Dataset).then(|| (found.path.to_string(), found.path)));
         Ok(())
     })?;
     // A name that is not UTF-8 can be given as reports print it.
     if let Some((_, path)) = datasets.iter().find(|(name, _)| *name == typed) {
-        return Ok((path.clone(), Object::at_path(file, path)?));
+        return Ok((path.clone(), Object::at_path(file, &path.0)?));
     }
     let names = datasets
         .iter()

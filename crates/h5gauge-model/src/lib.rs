@@ -15,6 +15,8 @@ pub mod limits;
 mod lru;
 mod pattern;
 mod pictures;
+#[doc(hidden)]
+pub mod quote;
 mod reader;
 mod selection;
 mod simulate;

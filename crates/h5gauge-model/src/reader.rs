@@ -103,11 +103,23 @@ pub enum Reader {
     NetcdfV49,
     #[serde(rename = "netcdf-4.10")]
     NetcdfV410,
+    #[serde(rename = "netcdf-4.9.3")]
+    NetcdfV493,
 }
 
 impl Reader {
+    /// The readers of the first release.
     pub const ALL: [Self; 5] =
         [Self::Hdf5V114, Self::Hdf5V20, Self::Hdf5V23, Self::NetcdfV49, Self::NetcdfV410];
+
+    pub const KNOWN: &[Self] = &[
+        Self::Hdf5V114,
+        Self::Hdf5V20,
+        Self::Hdf5V23,
+        Self::NetcdfV49,
+        Self::NetcdfV493,
+        Self::NetcdfV410,
+    ];
 
     /// The library compiled into h5gauge. A test in the core crate holds the two equal.
     pub const LINKED: Self = Self::Hdf5V23;
@@ -118,13 +130,19 @@ impl Reader {
             Self::Hdf5V20 => "hdf5-2.0",
             Self::Hdf5V23 => "hdf5-2.3",
             Self::NetcdfV49 => "netcdf-4.9",
+            Self::NetcdfV493 => "netcdf-4.9.3",
             Self::NetcdfV410 => "netcdf-4.10",
         }
     }
 
+    #[doc(hidden)]
+    pub fn is_netcdf(self) -> bool {
+        matches!(self, Self::NetcdfV49 | Self::NetcdfV493 | Self::NetcdfV410)
+    }
+
     pub fn rules(self) -> Rules {
         match self {
-            Self::Hdf5V114 | Self::Hdf5V20 | Self::NetcdfV49 => Rules::Classic,
+            Self::Hdf5V114 | Self::Hdf5V20 | Self::NetcdfV49 | Self::NetcdfV493 => Rules::Classic,
             Self::Hdf5V23 | Self::NetcdfV410 => Rules::Sieved,
         }
     }
@@ -136,10 +154,10 @@ impl Reader {
             Self::Hdf5V20 | Self::Hdf5V23 => (8191, 8 * MIB),
             Self::NetcdfV49 if chunk_bytes > 16 * MIB => (4133, 64 * MIB),
             Self::NetcdfV49 => (4133, 16 * MIB),
-            Self::NetcdfV410 => (1000, 64 * MIB),
+            Self::NetcdfV493 | Self::NetcdfV410 => (1000, 64 * MIB),
         };
         let mut w0 = overrides.w0.unwrap_or(0.75);
-        if matches!(self, Self::NetcdfV49 | Self::NetcdfV410) {
+        if self.is_netcdf() {
             // netCDF's interface takes w0 as a C float.
             w0 = f64::from(w0 as f32);
         }
@@ -156,7 +174,12 @@ impl FromStr for Reader {
     type Err = String;
 
     fn from_str(name: &str) -> Result<Self, String> {
-        let known = Self::ALL.into_iter().find(|reader| reader.name() == name);
-        known.ok_or_else(|| format!("the readers are {}", Self::ALL.map(Self::name).join(", ")))
+        let known = Self::KNOWN.iter().copied().find(|reader| reader.name() == name);
+        known.ok_or_else(|| {
+            format!(
+                "the readers are {}",
+                text::joined(Self::KNOWN.iter().map(|it| it.name()), ", ")
+            )
+        })
     }
 }

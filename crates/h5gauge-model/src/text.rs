@@ -55,6 +55,12 @@ pub fn joined<T: ToString>(items: impl IntoIterator<Item = T>, separator: &str) 
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(separator)
 }
 
+/// A clause as a sentence of its own. A program's name keeps its case, so only "it" is raised.
+#[doc(hidden)]
+pub fn sentence(clause: &str) -> String {
+    clause.strip_prefix("it ").map_or_else(|| format!("{clause}."), |rest| format!("It {rest}."))
+}
+
 fn steers_a_terminal(c: char) -> bool {
     c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
@@ -89,6 +95,23 @@ pub fn shortened(text: &str, width: usize) -> Cow<'_, str> {
     let head = width / 2;
     let tail = text.chars().skip(length - (width - head).saturating_sub(1));
     text.chars().take(head).chain(['…']).chain(tail).collect()
+}
+
+/// A sentence that offers the names nearest to a wrong one.
+#[doc(hidden)]
+pub fn did_you_mean<'a>(wrong: &str, names: impl IntoIterator<Item = &'a str>) -> String {
+    let leaf = |name: &str| name.rsplit('/').next().unwrap_or_default().to_lowercase();
+    let likeness = |name: &str| {
+        strsim::normalized_damerau_levenshtein(wrong, name)
+            .max(strsim::normalized_damerau_levenshtein(&leaf(wrong), &leaf(name)))
+    };
+    let mut ranked: Vec<_> = names.into_iter().map(|name| (likeness(name), name)).collect();
+    ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let nearest = ranked.iter().take(3).map(|(_, name)| format!("`{}`", printable(name)));
+    match ranked.len() {
+        0 => "There are none to choose from.".into(),
+        _ => format!("Nearest: {}.", joined(nearest, ", ")),
+    }
 }
 
 /// Reads `16384`, `16KiB` or `16 kB`. `16K` could mean either, and the difference can cost a chunk.

@@ -166,35 +166,6 @@ pub(crate) fn check_cases<'a>(
     check_unique(ids).at("cases")
 }
 
-/// A sentence that offers the names nearest to a wrong one.
-pub fn did_you_mean<'a>(wrong: &str, names: impl IntoIterator<Item = &'a str>) -> String {
-    let leaf = |name: &str| name.rsplit('/').next().unwrap_or_default().to_lowercase();
-    let likeness = |name: &str| {
-        strsim::normalized_damerau_levenshtein(wrong, name)
-            .max(strsim::normalized_damerau_levenshtein(&leaf(wrong), &leaf(name)))
-    };
-    let mut ranked: Vec<_> = names.into_iter().map(|name| (likeness(name), name)).collect();
-    ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let nearest = ranked.iter().take(3).map(|(_, name)| format!("`{}`", text::printable(name)));
-    match ranked.len() {
-        0 => "There are none to choose from.".into(),
-        _ => format!("Nearest: {}.", text::joined(nearest, ", ")),
-    }
-}
-
-/// `word` as one argument of a shell command.
-pub fn quoted(word: &str) -> String {
-    if text::printable(word) == word {
-        return shlex::try_quote(word).map_or_else(|_| word.to_owned(), Into::into);
-    }
-    // Control characters must not reach the terminal, yet the pasted command must get them back.
-    let escape = |byte: u8| match byte {
-        b' '..=b'~' if !b"'\\".contains(&byte) => char::from(byte).to_string(),
-        _ => format!("\\x{byte:02x}"),
-    };
-    format!("$'{}'", word.bytes().map(escape).collect::<String>())
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -207,11 +178,5 @@ mod tests {
         let error = source.locate(problem).to_string();
         assert!(error.starts_with("study.toml:4: duplicate id `a`"), "{error}");
         assert!(error.contains("4 | id = 'a'\n  |      ^^^"), "{error}");
-    }
-
-    #[test]
-    fn shell_words_stay_one_word() {
-        assert_eq!(shlex::split(&quoted("a b's $(c)")).unwrap(), ["a b's $(c)"]);
-        assert_eq!(quoted("a\x1b'"), "$'a\\x1b\\x27'");
     }
 }

@@ -168,6 +168,11 @@ fn dims(text: &str) -> Result<Dims> {
         .map_err(|_| anyhow::anyhow!("write the lengths as in 60x30x9 or 60,30,9"))
 }
 
+/// As h5py, xarray, h5dump and JSON print it.
+fn means_no_filter(name: &str) -> bool {
+    ["", "none", "null", "false", "no", "off"].contains(&name.trim().to_lowercase().as_str())
+}
+
 fn reopen(what: String) -> Reopen {
     if what == "file" { Reopen::File } else { Reopen::Dataset }
 }
@@ -202,8 +207,8 @@ pub(crate) struct Reading {
     #[arg(long, value_parser = PossibleValuesParser::new(["dataset", "file"]).map(reopen), help_heading = "Pattern")]
     reopen: Option<Reopen>,
 
-    /// The library whose defaults and behaviour apply [default: hdf5-2.3]
-    #[arg(long, value_name = "NAME", value_parser = PossibleValuesParser::new(Reader::ALL.map(Reader::name)).try_map(|name| name.parse::<Reader>()), help_heading = "Cache")]
+    /// The library whose defaults and behaviour apply; netcdf-4.9 is 4.9.0 [default: hdf5-2.3]
+    #[arg(long, value_name = "NAME", value_parser = PossibleValuesParser::new(Reader::KNOWN.iter().map(|reader| reader.name())).try_map(|name| name.parse::<Reader>()), help_heading = "Cache")]
     pub(crate) reader: Option<Reader>,
     /// Slots in the cache's hash table
     #[arg(long, value_name = "N", help_heading = "Cache")]
@@ -221,7 +226,7 @@ pub(crate) struct Reading {
     /// Its chunk shape. Without it the array is contiguous
     #[arg(long, value_name = "SHAPE", value_parser = dims, requires = "shape", help_heading = "With no file")]
     chunks: Option<Dims>,
-    /// Its type, such as float32 or '<u2'
+    /// Its type, as NumPy names it: float32, '<u2', bool
     #[arg(long, value_name = "TYPE", requires = "shape", help_heading = "With no file")]
     dtype: Option<String>,
     /// Its filter, such as gzip. Only whether there is one matters
@@ -288,7 +293,7 @@ impl Reading {
                 shape: shape.0.clone(),
                 chunks: self.chunks.clone().map(|chunks| chunks.0),
                 dtype: self.dtype.clone().unwrap_or_default(),
-                filter: self.filter.clone().filter(|name| name != "none"),
+                filter: self.filter.clone().filter(|name| !means_no_filter(name)),
                 patterns: self.patterns()?,
             },
             (_, None, _, None) => bail!(

@@ -1,9 +1,14 @@
 //! Lines to paste. Each name is quoted for the language that it lands in.
 
+use std::collections::BTreeMap;
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use h5gauge_file::Name;
+use h5gauge_file::tools::{Hazard, Output, Tools};
 use h5gauge_model::advice::{Action, Recommended};
-use h5gauge_model::text::{self, python_string};
-use h5gauge_model::{CacheSettings, PatternText};
-use h5gauge_study::quoted;
+use h5gauge_model::{CacheSettings, PatternText, quote, text};
 use serde::{Deserialize, Serialize};
 
 use crate::inquiry::AdviceReport;
@@ -21,94 +26,103 @@ pub(crate) struct Snippets {
     /// In Python.
     pub(crate) block_loop: Option<String>,
     pub(crate) h5repack: Option<String>,
+    /// Never given, since no file comes through it unchanged.
     pub(crate) nccopy: Option<String>,
+    /// Why each line that would help is not given, by its key.
+    pub(crate) withheld: BTreeMap<String, String>,
 }
 
 /// A path as a shell word that no program can take for a flag.
 pub(crate) fn path_word(path: &str) -> String {
-    quoted(&format!("{}{path}", if path.starts_with('-') { "./" } else { "" }))
+    quote::shell_path(path)
 }
 
-fn netcdf_name(dataset: &str) -> String {
-    dataset.trim_start_matches('/').replace(h5gauge_study::storage::NETCDF_RENAMED, "")
-}
-
-fn c_string(text: &str) -> String {
-    let escape = |byte: u8| match byte {
-        b' '..=b'~' if !b"\"\\?".contains(&byte) => char::from(byte).to_string(),
-        _ => format!("\\{byte:03o}"),
-    };
-    format!("\"{}\"", text.bytes().map(escape).collect::<String>())
+/// The dataset that the lines are about.
+pub(crate) struct Place<'a> {
+    pub(crate) file: &'a Path,
+    pub(crate) dataset: &'a Name,
+    /// Only a SWMR reader can open the file.
+    pub(crate) swmr: bool,
+    /// What is safe on the file, and the dataset's address in it.
+    pub(crate) tools: Result<(&'a Tools, u64), Hazard>,
 }
 
 impl Snippets {
-    pub(crate) fn of(report: &AdviceReport) -> Self {
-        let (file, dataset) = (
-            report.about.file.as_deref().unwrap_or("FILE"),
-            report.about.dataset.as_deref().unwrap_or("DATASET"),
-        );
-        let change =
-            report.recommended.as_ref().filter(|recommended| recommended.action != Action::None);
-        let mut snippets = change
-            .map(|recommended| Self::for_cache(file, dataset, recommended))
-            .unwrap_or_default();
-        snippets.block_loop = report.block_loop.as_ref().map(|blocks| python_loop(&blocks.pattern));
+    /// Whether the report advises anything for which a whole file must be looked over.
+    pub(crate) fn are_due(report: &AdviceReport) -> bool {
+        cache_change(report).is_some() || better_shape(report).is_some()
+    }
 
-        let current_cost =
-            report.shapes.current_shape.as_ref().map_or(f64::INFINITY, |current| current.cost);
-        if let Some(best) = report
-            .shapes
-            .chunk_shapes
-            .first()
-            .filter(|best| best.cost <= current_cost * (1.0 - WORTHWHILE_SAVING))
-        {
-            let layout = format!("{dataset}:CHUNK={}", text::shape(&best.chunk_shape));
-            // h5repack splits its list of objects at commas, and has no way to escape one.
-            snippets.h5repack = (!dataset.contains(',')).then(|| {
-                format!("h5repack -l {} {} rechunked.h5", quoted(&layout), path_word(file))
-            });
-            let variable = netcdf_name(dataset);
-            let chunking = format!("{variable}:{}", text::joined(&best.chunk_shape, ","));
-            // Nor has nccopy for a colon.
-            snippets.nccopy = (!variable.contains(':')).then(|| {
-                format!("nccopy -M 0 -c {} {} rechunked.nc", quoted(&chunking), path_word(file))
-            });
+    pub(crate) fn of(report: &AdviceReport, place: &Place<'_>) -> Self {
+        let block_loop = report.block_loop.as_ref().map(|blocks| python_loop(&blocks.pattern));
+        let mut snippets = Self { block_loop, ..Self::default() };
+        if let Some(recommended) = cache_change(report) {
+            snippets.add_cache(place, recommended);
+        }
+        if let Some(chunk) = better_shape(report) {
+            let is_taken =
+                |path: &[u8]| Path::new(OsStr::from_bytes(path)).symlink_metadata().is_ok();
+            let output = Output { word: "rechunked", is_taken: &is_taken };
+            let command = place
+                .tools
+                .clone()
+                .and_then(|(tools, at)| tools.h5repack_to_chunks(at, chunk, &output));
+            snippets.h5repack = snippets.offer("h5repack", command);
+            if place.tools.as_ref().is_ok_and(|(tools, _)| tools.is_netcdf()) {
+                snippets.nccopy = snippets.offer("nccopy", Err(Hazard::NccopyAltersFiles));
+            }
         }
         snippets
     }
 
-    fn for_cache(file: &str, dataset: &str, recommended: &Recommended) -> Self {
-        let CacheSettings { nslots, nbytes, w0 } = recommended.cache;
-        let keep = |comment: &str| {
-            if recommended.keep_open {
-                format!("  {comment} open it once, outside the loop")
-            } else {
-                String::new()
-            }
-        };
-        let (python_file, python_dataset) = (python_string(file), python_string(dataset));
-        let variable = python_string(&netcdf_name(dataset));
-        Self {
-            h5py: Some(format!(
-                "f = h5py.File({python_file}, \"r\", rdcc_nbytes={nbytes}, rdcc_nslots={nslots}, rdcc_w0={w0:?})\ndset = f[{python_dataset}]{}",
-                keep("#")
-            )),
-            netcdf4: Some(format!(
-                "nc = netCDF4.Dataset({python_file})\nvar = nc[{variable}]{}\nvar.set_var_chunk_cache(size={nbytes}, nelems={nslots}, preemption={w0:?})",
-                keep("#")
-            )),
-            c: Some(format!(
-                "hid_t dapl = H5Pcreate(H5P_DATASET_ACCESS);\nH5Pset_chunk_cache(dapl, {nslots}, {nbytes}, {w0:?});\nhid_t dset = H5Dopen2(file, {}, dapl);{}",
-                c_string(dataset),
-                keep("//")
-            )),
-            rust: Some(format!(
-                "let file = hdf5::File::with_options()\n    .with_fapl(|list| list.chunk_cache({nslots}, {nbytes}, {w0:?}))\n    .open({file:?})?;\nlet dset = file.dataset({dataset:?})?;{}",
-                keep("//")
-            )),
-            ..Self::default()
-        }
+    fn offer(&mut self, key: &str, lines: Result<String, Hazard>) -> Option<String> {
+        lines.map_err(|hazard| self.withheld.insert(key.into(), hazard.to_string())).ok()
     }
+
+    fn add_cache(&mut self, place: &Place<'_>, recommended: &Recommended) {
+        let CacheSettings { nslots, nbytes, w0 } = recommended.cache;
+        let keep = |comment: &str| match recommended.keep_open {
+            true => format!("  {comment} open it once, outside the loop"),
+            false => String::new(),
+        };
+        let file = quote::python(place.file.as_os_str().as_bytes());
+        self.h5py = Some(format!(
+            "f = h5py.File({file}, \"r\"{}, rdcc_nbytes={nbytes}, rdcc_nslots={nslots}, rdcc_w0={w0:?})\ndset = f[{}]{}",
+            if place.swmr { ", swmr=True" } else { "" },
+            quote::python(&place.dataset.0),
+            keep("#")
+        ));
+        let variable = place.tools.clone().and_then(|(tools, at)| tools.netcdf_variable(at));
+        let netcdf4 = variable.map(|variable| format!(
+            "nc = netCDF4.Dataset({file})\nvar = nc[{}]{}\nvar.set_var_chunk_cache(size={nbytes}, nelems={nslots}, preemption={w0:?})",
+            text::python_string(&variable),
+            keep("#")
+        ));
+        self.netcdf4 = self.offer("netcdf4", netcdf4);
+        self.c = Some(format!(
+            "hid_t dapl = H5Pcreate(H5P_DATASET_ACCESS);\nH5Pset_chunk_cache(dapl, {nslots}, {nbytes}, {w0:?});\nhid_t dset = H5Dopen2(file, {}, dapl);{}",
+            quote::c(&place.dataset.0),
+            keep("//")
+        ));
+        let names = place.file.to_str().zip(place.dataset.as_utf8());
+        let rust = names.map(|(file, dataset)| format!(
+            "let file = hdf5::File::with_options()\n    .with_fapl(|list| list.chunk_cache({nslots}, {nbytes}, {w0:?}))\n    .open({file:?})?;\nlet dset = file.dataset({dataset:?})?;{}",
+            keep("//")
+        ));
+        self.rust =
+            self.offer("rust", rust.ok_or_else(|| Hazard::Unnameable(place.dataset.to_string())));
+    }
+}
+
+fn cache_change(report: &AdviceReport) -> Option<&Recommended> {
+    report.recommended.as_ref().filter(|recommended| recommended.action != Action::None)
+}
+
+fn better_shape(report: &AdviceReport) -> Option<&[u64]> {
+    let current_cost =
+        report.shapes.current_shape.as_ref().map_or(f64::INFINITY, |current| current.cost);
+    let best = report.shapes.chunk_shapes.first()?;
+    (best.cost <= current_cost * (1.0 - WORTHWHILE_SAVING)).then_some(&best.chunk_shape)
 }
 
 /// The loops are ranges, as `block_loop` writes them.

@@ -1,12 +1,12 @@
 //! Writes a file with one attribute, and proves that it reads back.
 
 use anyhow::{Context, Result, ensure};
+use h5gauge_file::datatype::{Padding, reference_to};
 use h5gauge_study::attrs::{Base, Datum, Encoding, Facts, Fold, Host, Plan, Sharing};
 use h5gauge_study::fixture::{Number, NumberKind};
 
 use crate::Origin;
-use crate::ffi::{Dataset, DatasetOptions, Datatype, File, Object, Space, Values};
-use crate::types::{Padding, reference_to};
+use crate::ffi::{Dataset, DatasetOptions, Datatype, File, Leaf, Object, Space, Values};
 
 const FLOAT64: Number = Number { kind: NumberKind::Float, bytes: 8, big_endian: false };
 /// Makes sure that a padded string has some padding for readers to keep or drop.
@@ -17,9 +17,9 @@ pub fn generate(encoding: &Encoding, plan: &Plan) -> Result<(Vec<u8>, Facts)> {
     let mut root_address = 0;
     let image = File::generate(encoding.format, |file| {
         let root = Object::at_path(file, b"/")?;
-        root_address = root.identity()?.1;
+        root_address = root.identity()?.address;
         let base = base_type(plan)?;
-        let values = lay_out(plan, &base, root_address)?;
+        let leaves = leaves(plan, &base, root_address)?;
         let datatype = match plan.fold {
             None => base,
             Some((Fold::Array, width)) => base.array_of(width as u64)?,
@@ -44,13 +44,15 @@ pub fn generate(encoding: &Encoding, plan: &Plan) -> Result<(Vec<u8>, Facts)> {
         let host = match encoding.on {
             Host::File => root,
             Host::Group => file.create_group(encoding.on.path())?,
-            Host::Dataset => add_dataset(encoding.on.path(), &Datatype::number(FLOAT64)?)?.object,
+            Host::Dataset => {
+                add_dataset(encoding.on.path(), &Datatype::number(FLOAT64)?)?.into_object()
+            }
         };
         let written = host.write_attribute(
             &encoding.name,
             &datatype,
             &Space::new(plan.dims.as_deref(), &[])?,
-            &values,
+            &Values::of_leaves(datatype.describe()?, leaves)?,
         );
         written.context(
             "cannot write the attribute. One over 64 KiB needs `format` to start at v108 or later",
@@ -109,41 +111,41 @@ fn base_type(plan: &Plan) -> Result<Datatype> {
     }
 }
 
-/// The values as the library expects them in memory. Arrays and compounds are their values in a row.
-fn lay_out(plan: &Plan, base: &Datatype, root_address: u64) -> Result<Values> {
-    let in_a_row = |values: &[Datum]| {
-        let mut out = Values::default();
-        for value in values {
-            let float = value.as_f64().unwrap_or_default();
-            match (&plan.base, value) {
-                (Base::Number(number), Datum::Integer(integer)) => {
-                    number.encode(*integer, float, &mut out.bytes)
-                }
-                (Base::Number(number), _) => number.encode(0, float, &mut out.bytes),
-                (Base::Complex, _) => FLOAT64.encode(0, float, &mut out.bytes),
-                (Base::LongDouble, _) => out.bytes.extend(extended(float).to_le_bytes()),
-                (Base::Bitfield, _) => out.bytes.push(float as u8),
-                (Base::Reference, _) => out.bytes.extend(root_address.to_le_bytes()),
-                (Base::Enum(members), Datum::Word(name)) => out
-                    .bytes
-                    .extend(members.iter().position(|member| member == name).map(|nth| nth as u8)),
-                (Base::VariableString, Datum::Text(text)) => out.push_variable_string(text)?,
-                (_, Datum::Text(text)) => out.bytes.extend(padded(
-                    text,
-                    base.bytes(),
-                    if plan.base == Base::SpacePadded { b' ' } else { 0 },
-                )),
-                _ => anyhow::bail!("the type cannot hold {value}"),
-            }
+/// The values in the order of the type. Arrays and compounds are their values in a row.
+fn leaves(plan: &Plan, base: &Datatype, root_address: u64) -> Result<Vec<Leaf>> {
+    let per_sequence = |width| width * if plan.base == Base::Complex { 2 } else { 1 };
+    let mut leaves = Vec::new();
+    for (nth, value) in plan.values.iter().enumerate() {
+        if let Some((Fold::Vlen, width)) = plan.fold
+            && nth % per_sequence(width) == 0
+        {
+            leaves.push(Leaf::Length(width));
         }
-        Ok(out)
-    };
-    let Some((Fold::Vlen, width)) = plan.fold else { return in_a_row(&plan.values) };
-    let mut sequences = Values::default();
-    for values in plan.values.chunks(width * if plan.base == Base::Complex { 2 } else { 1 }) {
-        sequences.push_sequence(width, in_a_row(values)?);
+        leaves.push(leaf(&plan.base, base.bytes(), value, root_address)?);
     }
-    Ok(sequences)
+    Ok(leaves)
+}
+
+fn leaf(base: &Base, size: usize, value: &Datum, root_address: u64) -> Result<Leaf> {
+    let (float, mut bytes) = (value.as_f64().unwrap_or_default(), Vec::new());
+    match (base, value) {
+        (Base::VariableString, Datum::Text(text)) => return Ok(Leaf::Text(text.clone())),
+        (Base::Number(number), Datum::Integer(integer)) => {
+            number.encode(*integer, float, &mut bytes)
+        }
+        (Base::Number(number), _) => number.encode(0, float, &mut bytes),
+        (Base::Complex, _) => FLOAT64.encode(0, float, &mut bytes),
+        (Base::LongDouble, _) => bytes.extend(extended(float).to_le_bytes()),
+        (Base::Bitfield, _) => bytes.push(float as u8),
+        (Base::Reference, _) => bytes.extend(root_address.to_le_bytes()),
+        (Base::Enum(members), Datum::Word(name)) => {
+            bytes.extend(members.iter().position(|member| member == name).map(|nth| nth as u8));
+        }
+        (Base::SpacePadded, Datum::Text(text)) => bytes = padded(text, size, b' '),
+        (_, Datum::Text(text)) => bytes = padded(text, size, 0),
+        _ => anyhow::bail!("the type cannot hold {value}"),
+    }
+    Ok(Leaf::Bytes(bytes))
 }
 
 /// The bits of an f64 as x86's 80-bit float, whose leading one is explicit.

@@ -3,8 +3,9 @@
 use std::ffi::{c_char, c_uint};
 
 use anyhow::{Result, bail, ensure};
+use h5gauge_file::datatype::{Class, FloatFields, Member, Padding, ReferenceKind};
+use h5gauge_file::{Number, NumberKind, Type};
 use h5gauge_model::limits::RANK;
-use h5gauge_study::fixture::{Number, NumberKind};
 use hdf5::globals as builtin;
 use hdf5_sys::h5::H5free_memory;
 use hdf5_sys::h5i::hid_t;
@@ -13,9 +14,8 @@ use hdf5_sys::h5t::*;
 
 use super::file::timeless;
 use super::{File, Id, Object, ask, c_name, checked, locked, plain, text};
-use crate::types::{Class, FloatFields, Member, Padding, ReferenceKind, Type};
 
-/// Deeper types than this come only from damage.
+/// No program is known to nest types deeper.
 const DEEPEST: usize = 32;
 
 unsafe extern "C" {
@@ -148,15 +148,6 @@ impl Datatype {
 
     pub(crate) fn committed(object: &Object) -> Result<Self> {
         copy(|| object.0.0)
-    }
-
-    /// The type as a C program would hold it, which is how netCDF compares types.
-    pub(crate) fn native(&self) -> Result<Self> {
-        // SAFETY: no pointer is passed.
-        Id::own(checked(|| unsafe {
-            H5Tget_native_type(self.0.0, H5T_direction_t::H5T_DIR_DEFAULT)
-        }))
-        .map(Self)
     }
 
     /// In memory.

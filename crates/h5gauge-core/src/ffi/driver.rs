@@ -1,9 +1,10 @@
-//! A file driver that passes every read through a [`Tap`].
+//! A file driver that reads from any [`ByteSource`], and writes to nothing but a [`Draft`].
 //!
 //! The two structures are declared after `H5FDdevelop.h`, because the sys crate's do not match it.
 
 use std::cell::RefCell;
 use std::ffi::{CStr, OsStr, c_char, c_int, c_uint, c_ulong, c_void};
+use std::mem::MaybeUninit;
 use std::os::unix::ffi::OsStrExt;
 use std::rc::Rc;
 use std::sync::LazyLock;
@@ -14,7 +15,7 @@ use hdf5_sys::h5i::hid_t;
 use hdf5_sys::h5p::H5Pset_driver;
 
 use super::{Id, checked, locked};
-use crate::tap::{Purpose, Tap};
+use crate::source::{ByteSource, Disk, Draft, Heartbeat, Purpose};
 
 /// A callback that we leave to the library's default.
 type Unused = Option<unsafe extern "C" fn()>;
@@ -36,7 +37,7 @@ struct Class {
     close: extern "C" fn(Box<OpenFile>) -> c_int,
     /// Without it no two opens are the same file, so each starts with empty caches.
     cmp: Unused,
-    query: extern "C" fn(Option<&OpenFile>, &mut c_ulong) -> c_int,
+    query: extern "C" fn(Option<&OpenFile>, &mut MaybeUninit<c_ulong>) -> c_int,
     type_map_alloc_and_free: [Unused; 3],
     get_eoa: extern "C" fn(&OpenFile, c_int) -> u64,
     set_eoa: extern "C" fn(&mut OpenFile, c_int, u64) -> c_int,
@@ -69,8 +70,23 @@ struct Public {
 #[repr(C)]
 struct OpenFile {
     public: Public,
-    tap: Rc<Tap>,
+    backing: Backing,
     end_of_addresses: u64,
+}
+
+#[derive(Clone)]
+pub(super) enum Backing {
+    ReadOnly(Rc<dyn ByteSource>),
+    Draft(Rc<Draft>),
+}
+
+impl Backing {
+    fn source(&self) -> &dyn ByteSource {
+        match self {
+            Self::ReadOnly(source) => &**source,
+            Self::Draft(draft) => &**draft,
+        }
+    }
 }
 
 const MEM_SUPER: c_int = 1;
@@ -79,12 +95,13 @@ const MEM_DRAW: c_int = 3;
 /// The default driver's flags that bear on reading: aggregation, accumulation and the data sieve.
 /// Without them, one column of a contiguous dataset takes a request for each element.
 const DEFAULT_DRIVER_FEATURES: c_ulong = 0x1 | 0x6 | 0x8 | 0x10;
+const SUPPORTS_SWMR: c_ulong = 0x1000;
 /// Drivers that are not registered with The HDF Group take a value from 256 to 511.
 const DRIVER_VALUE: c_int = 401;
 
 thread_local! {
-    /// The tap for the file that is being opened.
-    static OPENING: RefCell<Option<Rc<Tap>>> = const { RefCell::new(None) };
+    /// What backs the file that is being opened.
+    static OPENING: RefCell<Option<Backing>> = const { RefCell::new(None) };
 }
 
 static DRIVER: LazyLock<hid_t> = LazyLock::new(|| {
@@ -119,12 +136,12 @@ static DRIVER: LazyLock<hid_t> = LazyLock::new(|| {
     locked(|| unsafe { H5FDregister((&raw const class).cast()) })
 });
 
-/// Makes `access` use this driver, and runs `open` so that the file it opens is `tap`.
-pub(super) fn open_with(access: &Id, tap: Rc<Tap>, open: impl FnOnce() -> hid_t) -> Result<Id> {
+/// Makes `access` use this driver, and runs `open` so that the file it opens is `backing`.
+pub(super) fn open_with(access: &Id, backing: Backing, open: impl FnOnce() -> hid_t) -> Result<Id> {
     // SAFETY: the driver takes no properties. It is registered under the lock, so that threads
     // always take the lock before the lazy static's own.
     checked(|| unsafe { H5Pset_driver(access.0, *DRIVER, std::ptr::null()) })?;
-    OPENING.set(Some(tap));
+    OPENING.set(Some(backing));
     let file = Id::own(checked(open));
     OPENING.set(None);
     file
@@ -139,9 +156,12 @@ unsafe extern "C" fn open(
     // SAFETY: the library passes a string that ends in NUL.
     let name = OsStr::from_bytes(unsafe { CStr::from_ptr(name) }.to_bytes());
     // The library also opens files of its own accord: the sources of virtual datasets.
-    let tap = OPENING.with_borrow(Clone::clone).or_else(|| Tap::on_file(name.as_ref()).ok());
-    let file =
-        tap.map(|tap| Box::new(OpenFile { public: Public::default(), tap, end_of_addresses: 0 }));
+    let on_disk =
+        || Some(Backing::ReadOnly(Heartbeat::around(Rc::new(Disk::open(name.as_ref()).ok()?))));
+    let backing = OPENING.with_borrow(Clone::clone).or_else(on_disk);
+    let file = backing.map(|backing| {
+        Box::new(OpenFile { public: Public::default(), backing, end_of_addresses: 0 })
+    });
     file.map_or(std::ptr::null_mut(), Box::into_raw)
 }
 
@@ -150,9 +170,9 @@ extern "C" fn close(_file: Box<OpenFile>) -> c_int {
 }
 
 /// Fixtures are written with no features, so that nothing but the format decides their layout.
-extern "C" fn query(file: Option<&OpenFile>, flags: &mut c_ulong) -> c_int {
-    *flags =
-        if file.is_some_and(|file| !file.tap.is_draft()) { DEFAULT_DRIVER_FEATURES } else { 0 };
+extern "C" fn query(file: Option<&OpenFile>, flags: &mut MaybeUninit<c_ulong>) -> c_int {
+    let is_read_only = file.is_some_and(|file| matches!(file.backing, Backing::ReadOnly(_)));
+    flags.write(if is_read_only { DEFAULT_DRIVER_FEATURES | SUPPORTS_SWMR } else { 0 });
     0
 }
 
@@ -166,7 +186,7 @@ extern "C" fn set_eoa(file: &mut OpenFile, _kind: c_int, address: u64) -> c_int 
 }
 
 extern "C" fn get_eof(file: &OpenFile, _kind: c_int) -> u64 {
-    file.tap.len()
+    file.backing.source().len()
 }
 
 unsafe extern "C" fn read(
@@ -182,9 +202,13 @@ unsafe extern "C" fn read(
         MEM_BTREE => Purpose::BTree,
         _ => Purpose::Other,
     };
-    // SAFETY: the library lends `bytes` bytes for the length of the call, and they are only written.
-    let buffer = unsafe { std::slice::from_raw_parts_mut(buffer.cast(), bytes) };
-    file.tap.read(purpose, offset, buffer).map_or(-1, |()| 0)
+    // SAFETY: the library lends `bytes` bytes for the length of the call. They come uninitialised,
+    // which no slice may be, so they are zeroed first.
+    let buffer = unsafe {
+        buffer.cast::<u8>().write_bytes(0, bytes);
+        std::slice::from_raw_parts_mut(buffer.cast(), bytes)
+    };
+    file.backing.source().read_for(purpose, offset, buffer).map_or(-1, |()| 0)
 }
 
 unsafe extern "C" fn write(
@@ -195,17 +219,16 @@ unsafe extern "C" fn write(
     bytes: usize,
     buffer: *const c_void,
 ) -> c_int {
+    let Backing::Draft(draft) = &file.backing else { return -1 };
     // SAFETY: the library lends `bytes` bytes for the length of the call.
-    let buffer = unsafe { std::slice::from_raw_parts(buffer.cast(), bytes) };
-    let written = file.tap.edit(|draft| {
-        draft.resize(draft.len().max(offset as usize + bytes), 0);
-        draft[offset as usize..][..bytes].copy_from_slice(buffer);
-    });
-    written.map_or(-1, |()| 0)
+    draft.write(offset, unsafe { std::slice::from_raw_parts(buffer.cast(), bytes) });
+    0
 }
 
 extern "C" fn truncate(file: &OpenFile, _: hid_t, _closing: bool) -> c_int {
-    file.tap.edit(|draft| draft.resize(file.end_of_addresses as usize, 0));
+    if let Backing::Draft(draft) = &file.backing {
+        draft.resize(file.end_of_addresses);
+    }
     0
 }
 
@@ -230,7 +253,7 @@ mod tests {
             base_addr, threshold, alignment, paged_aggr);
         let source = format!(
             "#include <stddef.h>\n#include <hdf5.h>\n_Static_assert({class}, \"class\");\n_Static_assert({public}, \"file\");\n\
-             _Static_assert(H5FD_CLASS_VERSION == 1 && H5FD_MEM_BTREE == {MEM_BTREE} && H5FD_MEM_DRAW == {MEM_DRAW}, \"constants\");\n"
+             _Static_assert(H5FD_CLASS_VERSION == 1 && H5FD_MEM_BTREE == {MEM_BTREE} && H5FD_MEM_DRAW == {MEM_DRAW} && H5FD_FEAT_SUPPORTS_SWMR_IO == {SUPPORTS_SWMR}, \"constants\");\n"
         );
         let folder = tempfile::tempdir().unwrap();
         std::fs::write(folder.path().join("layout.c"), source).unwrap();

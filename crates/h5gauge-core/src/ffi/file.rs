@@ -2,10 +2,11 @@
 
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
+use std::ptr::null_mut;
 use std::rc::Rc;
 
 use anyhow::{Context, Result};
-use h5gauge_study::fixture::Format;
+use h5gauge_file::Format;
 use hdf5::globals::{H5P_FILE_ACCESS, H5P_FILE_CREATE, H5P_GROUP_CREATE};
 use hdf5_sys::h5ac::H5AC_cache_config_t;
 use hdf5_sys::h5c::{H5C_cache_decr_mode, H5C_cache_flash_incr_mode, H5C_cache_incr_mode};
@@ -15,12 +16,19 @@ use hdf5_sys::h5i::hid_t;
 use hdf5_sys::h5l::H5Ldelete;
 use hdf5_sys::h5p::*;
 
-use super::{Id, Object, c_name, checked, driver, filters, plain};
-use crate::tap::Tap;
+use super::driver::{self, Backing};
+use super::{Id, Object, c_name, checked, filters, plain};
+use crate::source::{ByteSource, Draft};
+
+/// H5F_RFIC_UNUSUAL_NUM_UNUSED_NUMERIC_BITS
+const ALLOW_NARROW_NUMBERS: u64 = 0x1;
+
+unsafe extern "C" {
+    fn H5Pset_relax_file_integrity_checks(access: hid_t, flags: u64) -> i32;
+}
 
 pub(crate) struct File {
     pub(super) id: Id,
-    pub(crate) tap: Rc<Tap>,
 }
 
 /// What belongs to the file as a whole.
@@ -33,6 +41,7 @@ pub(crate) struct FileSizes {
     /// The widths of an address and of a length.
     pub(crate) address_bytes: usize,
     pub(crate) length_bytes: usize,
+    pub(crate) page_bytes: Option<u64>,
 }
 
 /// A creation property list for objects that record no times, so that fixtures are reproducible.
@@ -43,15 +52,17 @@ pub(super) fn timeless(class: impl FnOnce() -> hid_t) -> Result<Id> {
 }
 
 impl File {
-    pub(crate) fn open(name: &Path, tap: Rc<Tap>) -> Result<Self> {
+    /// With `swmr`, as a reader beside a writer does.
+    pub(crate) fn open(name: &Path, source: Rc<dyn ByteSource>, swmr: bool) -> Result<Self> {
         filters::register();
         let (name, access) =
             (c_name(name.as_os_str().as_bytes())?, Id::own(plain!(H5Pcreate(*H5P_FILE_ACCESS)))?);
+        // Older releases wrote nbit types that use few of their bits, which newer ones take for damage.
+        plain!(H5Pset_relax_file_integrity_checks(access.0, ALLOW_NARROW_NUMBERS))?;
+        let flags = if swmr { H5F_ACC_RDONLY | H5F_ACC_SWMR_READ } else { H5F_ACC_RDONLY };
         // SAFETY: the name ends in NUL.
-        let id = driver::open_with(&access, tap.clone(), || unsafe {
-            H5Fopen(name.as_ptr(), H5F_ACC_RDONLY, access.0)
-        })?;
-        Ok(Self { id, tap })
+        let open = || unsafe { H5Fopen(name.as_ptr(), flags, access.0) };
+        Ok(Self { id: driver::open_with(&access, Backing::ReadOnly(source), open)? })
     }
 
     /// Makes a file in memory, lets `fill` write to it, and returns its bytes.
@@ -73,17 +84,15 @@ impl File {
         let (creation, access) =
             (timeless(|| *H5P_FILE_CREATE)?, Id::own(plain!(H5Pcreate(*H5P_FILE_ACCESS)))?);
         plain!(H5Pset_libver_bounds(access.0, low, high))?;
-        let tap = Tap::draft();
+        let draft = Rc::<Draft>::default();
         // SAFETY: the name ends in NUL.
         let create =
             || unsafe { H5Fcreate(c"fixture".as_ptr(), H5F_ACC_TRUNC, creation.0, access.0) };
-        let file = Self { id: driver::open_with(&access, tap.clone(), create)?, tap: tap.clone() };
+        let file = Self { id: driver::open_with(&access, Backing::Draft(draft.clone()), create)? };
         fill(&file)?;
         drop(file);
-        // The driver lets go of the tap when the library has flushed and closed the file.
-        Rc::into_inner(tap)
-            .and_then(|tap| tap.edit(std::mem::take))
-            .context("the fixture could not be closed")
+        // The driver lets go of the draft when the library has flushed and closed the file.
+        Rc::into_inner(draft).map(Draft::into_bytes).context("the fixture could not be closed")
     }
 
     pub(crate) fn create_group(&self, path: &str) -> Result<Object> {
@@ -105,11 +114,21 @@ impl File {
         let creation = Id::own(plain!(H5Fget_create_plist(self.id.0)))?;
         let (mut info, mut user_block, mut address_bytes, mut length_bytes) =
             (H5F_info2_t::default(), 0, 0, 0);
-        // SAFETY: each call writes to the values that it is given.
+        let (mut strategy, mut page_bytes) = (0_i32, 0);
+        // SAFETY: each call writes to the values that it is given, and skips a null pointer.
         unsafe {
             checked(|| H5Fget_info2(self.id.0, &mut info))?;
             checked(|| H5Pget_userblock(creation.0, &mut user_block))?;
             checked(|| H5Pget_sizes(creation.0, &mut address_bytes, &mut length_bytes))?;
+            checked(|| {
+                H5Pget_file_space_strategy(
+                    creation.0,
+                    (&raw mut strategy).cast(),
+                    null_mut(),
+                    null_mut(),
+                )
+            })?;
+            checked(|| H5Pget_file_space_page_size(creation.0, &mut page_bytes))?;
         }
         let sum = |parts: &[u64]| parts.iter().fold(0_u64, |sum, part| sum.saturating_add(*part));
         Ok(FileSizes {
@@ -123,6 +142,8 @@ impl File {
             ]),
             address_bytes,
             length_bytes,
+            page_bytes: (strategy == H5F_fspace_strategy_t::H5F_FSPACE_STRATEGY_PAGE as i32)
+                .then_some(page_bytes),
         })
     }
 

@@ -5,6 +5,7 @@ use std::ffi::{CStr, c_int, c_uint, c_void};
 use std::io::Read;
 use std::sync::Once;
 
+use h5gauge_file::{Filter, filter};
 use hdf5_sys::h5::{H5allocate_memory, H5free_memory};
 use hdf5_sys::h5z::{H5Z_FLAG_REVERSE, H5Z_class2_t, H5Z_func_t, H5Zfilter_avail, H5Zregister};
 
@@ -12,7 +13,8 @@ use super::{ask, locked};
 
 /// From the range that The HDF Group leaves for private use.
 pub(super) const COUNTER: c_int = 401;
-const ZSTD: c_int = 32015;
+/// The compressors that are built into our blosc.
+const BLOSC_CODECS: [&str; 5] = ["blosclz", "lz4", "lz4hc", "zlib", "zstd"];
 /// Before HDF5 2.0 no chunk could be larger.
 const LARGEST_CHUNK: u64 = 1 << 32;
 
@@ -25,9 +27,10 @@ pub(crate) fn decodes_counted() -> u64 {
     DECODES.get()
 }
 
-pub(crate) fn is_available(filter: u32) -> bool {
+pub(crate) fn is_available(filter: &Filter) -> bool {
     register();
-    ask!(H5Zfilter_avail(filter as c_int)) > 0
+    ask!(H5Zfilter_avail(filter.id as c_int)) > 0
+        && filter.blosc_codec().is_none_or(|codec| BLOSC_CODECS.contains(&codec))
 }
 
 pub(super) fn register() {
@@ -55,7 +58,7 @@ pub(super) fn register() {
             // A plugin is linked to some other libhdf5, and would make results depend on the machine.
             ask!(H5PLset_loading_state(0_u32));
             add(COUNTER, c"h5gauge counter", 1, Some(count));
-            add(ZSTD, c"zstd", 0, Some(unzstd));
+            add(filter::ZSTD as c_int, c"zstd", 0, Some(unzstd));
         });
     });
 }

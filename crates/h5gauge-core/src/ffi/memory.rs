@@ -1,51 +1,17 @@
-//! Elements in memory, where variable-length parts are pointers.
+//! Elements that the library has read, whose variable-length parts are pointers.
 
-use std::ffi::{CStr, CString, c_char};
+use std::ffi::{CStr, c_char};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
+use h5gauge_file::Datum;
+use h5gauge_file::datatype::{Class, ReferenceKind, Type, little_endian};
 use h5gauge_model::limits;
-use h5gauge_study::attrs::Datum;
 use hdf5_sys::h5p::H5P_DEFAULT;
 use hdf5_sys::h5t::{H5Treclaim, hvl_t};
 
-use super::{Datatype, Space, c_name, locked};
-use crate::types::{Class, ReferenceKind, Type};
+use super::{Datatype, Space, locked};
 
-/// Elements to write. Each pointer in `bytes` leads into storage that this owns.
-#[derive(Default)]
-pub(crate) struct Values {
-    pub(crate) bytes: Vec<u8>,
-    strings: Vec<CString>,
-    sequences: Vec<Values>,
-}
-
-impl Values {
-    pub(crate) fn plain(bytes: Vec<u8>) -> Self {
-        Self { bytes, ..Self::default() }
-    }
-
-    pub(crate) fn push_variable_string(&mut self, text: &str) -> Result<()> {
-        let text = c_name(text.as_bytes())?;
-        self.bytes.extend((text.as_ptr() as usize).to_ne_bytes());
-        self.strings.push(text);
-        Ok(())
-    }
-
-    pub(crate) fn push_sequence(&mut self, length: usize, items: Self) {
-        self.bytes.extend(length.to_ne_bytes());
-        self.bytes.extend((items.bytes.as_ptr() as usize).to_ne_bytes());
-        self.sequences.push(items);
-    }
-
-    pub(super) fn check_fills(&self, space: &Space, element_bytes: usize) -> Result<()> {
-        let wanted =
-            space.elements().and_then(|elements| elements.checked_mul(element_bytes as u64));
-        ensure!(wanted == Some(self.bytes.len() as u64), "the values do not fill the dataspace");
-        Ok(())
-    }
-}
-
-/// Elements that the library has read. What it allocated for them is freed on drop.
+/// What the library allocated for them is freed on drop.
 pub(crate) struct Elements<'a> {
     bytes: &'a mut Vec<u8>,
     kind: &'a Type,
@@ -69,7 +35,8 @@ impl<'a> Elements<'a> {
         space: &'a Space,
         read: impl FnOnce(*mut u8) -> Result<i32>,
     ) -> Result<Self> {
-        let length = space.elements().and_then(|elements| elements.checked_mul(kind.bytes as u64));
+        let length =
+            space.extent().elements().and_then(|elements| elements.checked_mul(kind.bytes as u64));
         let length = length
             .filter(|length| *length <= limits::SELECTION_BYTES)
             .context("too much is selected at once")? as usize;
@@ -202,9 +169,9 @@ unsafe fn add_heap_use(kind: &Type, elements: &[u8], address_bytes: usize, found
                     found.object_bytes += object(text.len() as u64)
                 }
                 (Class::Reference(ReferenceKind::Region), _) => {
-                    found.collections.push(crate::types::little_endian(
-                        &element[..address_bytes.min(element.len())],
-                    ) as u64);
+                    found
+                        .collections
+                        .push(little_endian(&element[..address_bytes.min(element.len())]) as u64);
                 }
                 _ => {}
             }

@@ -4,6 +4,8 @@
 //! counterpart for, and users' files have both. So this uses its lock and its raw declarations.
 
 mod attribute;
+mod budget;
+mod creation;
 mod dataset;
 mod datatype;
 mod driver;
@@ -12,23 +14,24 @@ mod filters;
 mod memory;
 mod object;
 mod space;
+mod values;
 
 use std::ffi::{CStr, CString, c_char, c_uint, c_void};
 use std::marker::PhantomData;
 
 use anyhow::{Context, Result};
-pub(crate) use attribute::Attribute;
-pub(crate) use dataset::{
-    ChunkEntry, Creation, Dataset, DatasetOptions, Filter, IndexKind, Reading,
-};
+pub(crate) use budget::OverBudget;
+pub(crate) use creation::DatasetOptions;
+pub(crate) use dataset::{ChunkEntry, Dataset, IndexKind, Reading};
 pub(crate) use datatype::Datatype;
 pub(crate) use file::{File, FileSizes};
 pub(crate) use filters::{decodes_counted, is_available};
 use hdf5_sys::h5e::{H5E_DEFAULT, H5E_direction_t, H5E_error2_t, H5Ewalk2};
 use hdf5_sys::h5i::{H5Idec_ref, hid_t};
-pub(crate) use memory::{Elements, HeapUse, Values};
+pub(crate) use memory::{Elements, HeapUse};
 pub(crate) use object::{Kind, Object, ObjectSizes};
 pub(crate) use space::Space;
+pub(crate) use values::{Leaf, Values};
 
 use crate::progress;
 

@@ -1,12 +1,13 @@
-//! Groups, datasets and committed types, and the hard links between them.
+//! Groups, datasets and committed types, and the links between them.
 
 use std::ffi::{CStr, c_char, c_void};
 use std::mem::transmute;
 
 use anyhow::Result;
+use h5gauge_file::{Link, LinkTarget, Name};
 use hdf5_sys::h5::{H5_ih_info_t, H5_index_t, H5_iter_order_t};
 use hdf5_sys::h5i::{H5I_type_t, H5Iget_type, hid_t};
-use hdf5_sys::h5l::{H5L_info2_t, H5Literate2};
+use hdf5_sys::h5l::{H5L_info2_t, H5Lget_val, H5Literate2};
 use hdf5_sys::h5o::*;
 use hdf5_sys::h5p::H5P_DEFAULT;
 
@@ -21,6 +22,12 @@ pub(crate) enum Kind {
 }
 
 pub(crate) struct Object(pub(super) Id);
+
+pub(crate) struct Identity {
+    /// The number of the open file that holds the object.
+    pub(crate) file: u64,
+    pub(crate) address: u64,
+}
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct ObjectSizes {
@@ -43,6 +50,10 @@ struct NativeInfo {
 }
 
 const _: () = assert!(size_of::<NativeInfo>() == size_of::<H5O_native_info_t>());
+
+const HARD_LINK: i32 = 0;
+const SOFT_LINK: i32 = 1;
+const EXTERNAL_LINK: i32 = 64;
 
 const ATTRIBUTE_MESSAGE: u64 = 1 << 0x0c;
 const ATTRIBUTE_INFO_MESSAGE: u64 = 1 << 0x15;
@@ -78,13 +89,15 @@ impl Object {
         }
     }
 
-    /// The number of the open file that holds the object, and its address there.
-    pub(crate) fn identity(&self) -> Result<(u64, u64)> {
+    pub(crate) fn identity(&self) -> Result<Identity> {
         // SAFETY: zeros are valid for every field, and a token is 16 plain bytes.
         unsafe {
             let mut info: H5O_info2_t = std::mem::zeroed();
             checked(|| H5Oget_info3(self.0.0, &mut info, H5O_INFO_BASIC))?;
-            Ok((info.fileno, address_of(transmute::<H5O_token_t, [u8; 16]>(info.token))))
+            Ok(Identity {
+                file: info.fileno,
+                address: address_of(transmute::<H5O_token_t, [u8; 16]>(info.token)),
+            })
         }
     }
 
@@ -105,35 +118,37 @@ impl Object {
         })
     }
 
-    /// A group's hard links, as names and addresses in no particular order.
-    pub(crate) fn hard_links(&self, at_most: usize) -> Result<Vec<(Vec<u8>, u64)>> {
-        struct Found(Vec<(Vec<u8>, u64)>, usize);
+    /// A group's links, in no particular order. More than `at_most` is an error.
+    pub(crate) fn links(&self, at_most: usize) -> Result<Vec<Link>> {
+        struct Listing {
+            links: Vec<Listed>,
+            at_most: usize,
+        }
 
         unsafe extern "C" fn add(
             _: hid_t,
             name: *const c_char,
             link: *const H5L_info2_t,
-            found: *mut c_void,
+            listing: *mut c_void,
         ) -> i32 {
-            // SAFETY: the library passes a name, a link and our own pointer. The link's type is read
-            // as an integer because user-defined types are missing from the enum; 0 is a hard link,
-            // whose union holds a token.
+            progress::beat();
+            // SAFETY: the library passes a name, a link and our own pointer. The link's class is read
+            // as an integer because user-defined ones are missing from the enum. Its union starts with
+            // an address or a size, both of 8 bytes.
             unsafe {
-                let Found(links, left) = &mut *found.cast();
-                if (&raw const (*link).type_).cast::<i32>().read() == 0 {
-                    links.push((
-                        CStr::from_ptr(name).to_bytes().into(),
-                        address_of((&raw const (*link).u).cast::<[u8; 16]>().read()),
-                    ));
-                }
-                progress::beat();
-                *left = left.saturating_sub(1);
-                if *left == 0 { -1 } else { 0 }
+                let listing = &mut *listing.cast::<Listing>();
+                listing.links.push(Listed {
+                    name: Name(CStr::from_ptr(name).to_bytes().into()),
+                    creation_order: ((*link).corder_valid != 0).then(|| (*link).corder as u64),
+                    class: (&raw const (*link).type_).cast::<i32>().read(),
+                    address_or_size: (&raw const (*link).u).cast::<[u8; 8]>().read(),
+                });
+                if listing.links.len() < listing.at_most { 0 } else { -1 }
             }
         }
-        let mut found = Found(Vec::new(), at_most);
+        let mut listing = Listing { links: Vec::new(), at_most };
         let (index, order) = (H5_index_t::H5_INDEX_NAME, H5_iter_order_t::H5_ITER_NATIVE);
-        // SAFETY: `found` outlives the iteration.
+        // SAFETY: `listing` outlives the iteration.
         checked(|| unsafe {
             H5Literate2(
                 self.0.0,
@@ -141,9 +156,53 @@ impl Object {
                 order,
                 std::ptr::null_mut(),
                 Some(add),
-                (&raw mut found).cast(),
+                (&raw mut listing).cast(),
             )
         })?;
-        Ok(found.0)
+        listing.links.into_iter().map(|listed| self.resolve(listed)).collect()
     }
+
+    fn resolve(
+        &self,
+        Listed { name, creation_order, class, address_or_size }: Listed,
+    ) -> Result<Link> {
+        let value = || {
+            let (name, mut value) =
+                (c_name(&name.0)?, vec![0_u8; u64::from_ne_bytes(address_or_size) as usize]);
+            // SAFETY: the name ends in NUL, and the buffer is as long as we say.
+            checked(|| unsafe {
+                H5Lget_val(
+                    self.0.0,
+                    name.as_ptr(),
+                    value.as_mut_ptr().cast(),
+                    value.len(),
+                    H5P_DEFAULT,
+                )
+            })?;
+            anyhow::Ok(value)
+        };
+        let string = |strings: &[u8], nth| {
+            Name(strings.split(|byte| *byte == 0).nth(nth).unwrap_or_default().into())
+        };
+        let target = match class {
+            HARD_LINK => LinkTarget::Hard(u64::from_le_bytes(address_or_size)),
+            SOFT_LINK => LinkTarget::Soft(string(&value()?, 0)),
+            EXTERNAL_LINK => {
+                // A byte of flags comes first.
+                let strings = value()?.get(1..).unwrap_or_default().to_vec();
+                LinkTarget::External { file: string(&strings, 0), path: string(&strings, 1) }
+            }
+            other => LinkTarget::UserDefined(other),
+        };
+        Ok(Link { name, creation_order, target })
+    }
+}
+
+/// A link as the library lists it.
+struct Listed {
+    name: Name,
+    creation_order: Option<u64>,
+    class: i32,
+    /// A hard link's address, or the size of any other's value.
+    address_or_size: [u8; 8],
 }

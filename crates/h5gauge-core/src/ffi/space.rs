@@ -3,6 +3,7 @@
 use std::ptr::null;
 
 use anyhow::{Result, ensure};
+use h5gauge_file::Dataspace;
 use h5gauge_model::limits::RANK;
 use h5gauge_model::{Selection, Span};
 use hdf5_sys::h5s::*;
@@ -11,10 +12,7 @@ use super::{Id, ask, checked, plain};
 
 pub(crate) struct Space {
     pub(super) id: Id,
-    /// Empty for a scalar dataspace, and `None` for a null one.
-    pub(crate) dims: Option<Vec<u64>>,
-    /// `None` along an unlimited axis.
-    pub(crate) max_dims: Vec<Option<u64>>,
+    extent: Dataspace,
 }
 
 impl Space {
@@ -27,7 +25,10 @@ impl Space {
         let is_null = rank == 0 && ask!(H5Sget_simple_extent_type(id.0)) == H5S_class_t::H5S_NULL;
         let max_dims =
             max_dims[..rank].iter().map(|max| (*max != H5S_UNLIMITED).then_some(*max)).collect();
-        Ok(Self { id, dims: (!is_null).then(|| dims[..rank].to_vec()), max_dims })
+        Ok(Self {
+            id,
+            extent: Dataspace { dims: (!is_null).then(|| dims[..rank].to_vec()), max_dims },
+        })
     }
 
     pub(crate) fn new(dims: Option<&[u64]>, unlimited: &[usize]) -> Result<Self> {
@@ -46,14 +47,8 @@ impl Space {
         Self::adopt(Id::own(id)?)
     }
 
-    /// `None` on overflow, which only damage can cause.
-    pub(crate) fn elements(&self) -> Option<u64> {
-        match &self.dims {
-            Some(dims) if !dims.contains(&0) => {
-                dims.iter().try_fold(1_u64, |total, length| total.checked_mul(*length))
-            }
-            _ => Some(0),
-        }
+    pub(super) fn extent(&self) -> &Dataspace {
+        &self.extent
     }
 
     pub(super) fn select(&self, selection: &Selection) -> Result<()> {
@@ -73,7 +68,7 @@ impl Space {
             }
             Selection::Points(points) => {
                 ensure!(
-                    points.iter().all(|point| point.len() == self.max_dims.len()),
+                    points.iter().all(|point| point.len() == self.extent.max_dims.len()),
                     "a point has the wrong rank"
                 );
                 let flat = points.concat();

@@ -1,15 +1,18 @@
 //! One run of a workload, on a file opened afresh.
 
-use anyhow::{Context, Result, bail, ensure};
+use std::rc::Rc;
+
+use anyhow::{Result, bail, ensure};
+use h5gauge_file::storage::Extent;
 use h5gauge_model::{
     CacheSettings, Config, Counts, Flow, Layout, Prediction, Reader, Reopen, Selection, Step,
     Workload, limits, text,
 };
-use h5gauge_study::reads::Extent;
 
 use super::Target;
-use crate::ffi::{Dataset, File, Reading, decodes_counted};
-use crate::tap::Purpose;
+use crate::blame;
+use crate::ffi::{Dataset, Reading, decodes_counted};
+use crate::source::{Log, Purpose};
 
 #[derive(Clone, Copy, Debug)]
 pub struct RawRequest {
@@ -44,12 +47,6 @@ impl Target {
         config.rules == Reader::LINKED.rules() || !prediction.depends_on_release
     }
 
-    fn open_logged(&self) -> Result<File> {
-        let tap = self.origin.tap()?;
-        tap.log.replace(Some(Vec::new()));
-        self.origin.open_through(tap)
-    }
-
     pub fn measure(
         &self,
         workload: &dyn Workload,
@@ -61,10 +58,12 @@ impl Target {
                 "the filter {filter} is not built into h5gauge, so reads cannot be measured. Use --predict, which needs no filter"
             );
         }
-        let mut file = self.open_logged()?;
-        let mut dataset = Some(Dataset::open(&file, &self.path, cache)?);
+        let log = Rc::<Log>::default();
+        let open = || self.origin.open_watched(&[log.clone()]);
+        let mut opened = open()?;
+        let mut dataset = Some(Dataset::open(&opened.file, &self.path.0, cache)?);
         let (mut raw, mut metadata, mut reading) = (Vec::new(), Vec::new(), Reading::default());
-        self.sort_reads(&file, &mut raw, &mut metadata);
+        self.sort_reads(&log, &mut raw, &mut metadata);
         let in_force = dataset
             .iter()
             .filter(|_| self.model.layout == Layout::Chunked)
@@ -80,7 +79,7 @@ impl Target {
             let (Step::Read(selection) | Step::Inherited(selection)) = step else {
                 dataset = None;
                 if !matches!(step, Step::Reopen(Reopen::Dataset)) {
-                    file = self.open_logged()?;
+                    opened = open()?;
                 }
                 return Ok(Flow::Continue);
             };
@@ -93,13 +92,14 @@ impl Target {
             );
             let dataset = match &mut dataset {
                 Some(dataset) => dataset,
-                closed => closed.insert(Dataset::open(&file, &self.path, cache)?),
+                closed => closed.insert(Dataset::open(&opened.file, &self.path.0, cache)?),
             };
             let decodes_before = decodes_counted();
-            let data = dataset
-                .read(selection, &mut reading)
-                .with_context(|| format!("cannot read [{selection}]; the data may be damaged"))?;
-            self.sort_reads(&file, &mut raw, &mut metadata);
+            let data = dataset.read(selection, &mut reading).map_err(|error| {
+                let error = error.context(format!("reading [{selection}] fails"));
+                blame::for_reading(&opened.medium, Some(&self.path), error)
+            })?;
+            self.sort_reads(&log, &mut raw, &mut metadata);
             if matches!(step, Step::Read(_)) {
                 self.count(bytes, &raw, &mut measured.counts);
                 let decodes = decodes_counted() - decodes_before;
@@ -117,14 +117,12 @@ impl Target {
     }
 
     /// Empties the driver's log into the two lists.
-    fn sort_reads(&self, file: &File, raw: &mut Vec<RawRequest>, metadata: &mut Vec<Extent>) {
+    fn sort_reads(&self, log: &Log, raw: &mut Vec<RawRequest>, metadata: &mut Vec<Extent>) {
         raw.clear();
         metadata.clear();
-        for access in file.tap.log.borrow_mut().iter_mut().flat_map(|log| log.drain(..)) {
-            let extent = Extent { offset: access.offset, bytes: access.bytes };
-            if access.purpose != Purpose::RawData {
-                metadata.push(extent);
-                continue;
+        log.drain(|purpose, extent| {
+            if purpose != Purpose::RawData {
+                return metadata.push(extent);
             }
             let before =
                 &self.pieces[..self.pieces.partition_point(|piece| piece.offset <= extent.offset)];
@@ -137,7 +135,7 @@ impl Target {
                 whole: self.model.layout == Layout::Chunked
                     && piece.is_some_and(|piece| piece.bytes == extent.bytes),
             });
-        }
+        });
     }
 
     fn count(&self, selected_bytes: u64, raw: &[RawRequest], counts: &mut Counts) {

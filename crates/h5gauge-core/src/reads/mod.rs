@@ -4,4 +4,6 @@ mod measure;
 mod target;
 
 pub use measure::{Measured, Observed, RawRequest};
+#[doc(hidden)]
+pub use target::{Caveats, survey_datasets};
 pub use target::{Target, chunked_datasets};

@@ -3,17 +3,16 @@
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
+use h5gauge_file::storage::ChunkRecord;
+use h5gauge_file::{Creation, Filter, Name, Type, Writer};
 use h5gauge_model::{Geometry, Layout, Stored, text};
-use h5gauge_study::reads::{ChunkRecord, FixtureFacts};
 
-use crate::Origin;
 use crate::chunks::each_chunk;
-use crate::ffi::{self, Creation, Dataset, File, Kind};
-use crate::open::DAMAGED;
-use crate::storage::filter_name;
-use crate::types::Type;
+use crate::ffi::{self, Dataset, Kind};
+use crate::open::Opened;
 use crate::walk::{METADATA_CACHE_BYTES, find_dataset, walk};
+use crate::{Origin, blame};
 
 /// A stored chunk, or the whole of a contiguous dataset.
 #[derive(Clone, Copy)]
@@ -26,9 +25,11 @@ pub(super) struct StoredPiece {
 
 pub struct Target {
     pub(super) origin: Origin,
-    pub(super) path: Vec<u8>,
-    pub(crate) kind: Type,
-    creation: Creation,
+    pub(super) path: Name,
+    address: u64,
+    writer: Option<Writer>,
+    pub(crate) datatype: Type,
+    pub(crate) creation: Creation,
     /// By offset.
     pub(super) pieces: Vec<StoredPiece>,
     pub model: h5gauge_model::Dataset,
@@ -36,41 +37,47 @@ pub struct Target {
 
 impl Target {
     pub fn open(origin: &Origin, name: &OsStr) -> Result<Self> {
-        let file = origin.open()?;
-        file.limit_metadata_cache(METADATA_CACHE_BYTES as usize)?;
-        let (path, object) = find_dataset(&file, name.as_bytes())?;
-        let dataset = Dataset::of(object).context(DAMAGED)?;
-        let creation = dataset.creation().context(DAMAGED)?;
-        let shown = text::printable(&String::from_utf8_lossy(&path)).into_owned();
+        let opened = origin.open()?;
+        opened.file.limit_metadata_cache(METADATA_CACHE_BYTES as usize)?;
+        let (path, object) = find_dataset(&opened, name.as_bytes())?;
+        let blame = |error| blame::for_reading(&opened.medium, Some(&path), error);
+        let dataset = Dataset::of(object).map_err(blame)?;
+        let creation = dataset.creation().map_err(blame)?;
+        let shown = text::printable(&path.to_string()).into_owned();
         ensure!(
             creation.layout != Layout::Virtual,
             "{shown} is a virtual dataset. Run h5gauge on its source files"
         );
         ensure!(
-            !creation.external,
+            !creation.is_external(),
             "{shown} lies in external raw files, whose reads h5gauge cannot see. They use no chunk cache"
         );
         ensure!(
-            dataset.space.dims.is_some(),
+            dataset.space().dims.is_some(),
             "{shown} has a null dataspace, so there is nothing to read"
         );
-        Self::of(origin, &file, path, &dataset, creation).context(DAMAGED)
+        ensure!(
+            fits_the_model(&dataset),
+            "{shown} spans more bytes than h5gauge can model reads of. `h5gauge storage` shows what it holds"
+        );
+        Self::of(origin, &opened, path.clone(), &dataset, creation).map_err(blame)
     }
 
     fn of(
         origin: &Origin,
-        file: &File,
-        path: Vec<u8>,
+        opened: &Opened,
+        path: Name,
         dataset: &Dataset,
         creation: Creation,
     ) -> Result<Self> {
-        let shape = dataset.space.dims.as_deref().unwrap_or_default();
-        let element_bytes = dataset.kind.bytes_in_file(file.sizes()?.address_bytes);
+        let shape = dataset.space().shape();
+        let element_bytes =
+            dataset.datatype().bytes_in_file(opened.medium.superblock.address_bytes);
         let mut pieces = Vec::new();
         let geometry = match &creation.chunks {
             Some(chunk) => {
                 let geometry = Geometry::new(shape, chunk, element_bytes)?;
-                each_chunk(file, dataset, &geometry, |chunk| {
+                each_chunk(opened, dataset, chunk, |chunk| {
                     let piece = |index| StoredPiece {
                         offset: chunk.offset,
                         bytes: chunk.bytes,
@@ -99,14 +106,16 @@ impl Target {
             layout: creation.layout,
             filtered: !creation.filters.is_empty(),
             unfiltered_edges: creation.unfiltered_edges,
-            fills_missing: creation.fills_missing,
+            fills_missing: creation.chunks.is_none() || !creation.fill.never_written,
             stored: Stored::Known(pieces.iter().map(|piece| (piece.index, piece.bytes)).collect()),
-            unchecked: dataset.kind.uses_heap().then(|| "variable-length types".into()),
+            unchecked: dataset.datatype().uses_heap().then(|| "variable-length types".into()),
         };
         Ok(Self {
             origin: origin.clone(),
             path,
-            kind: dataset.kind.clone(),
+            address: dataset.object().identity()?.address,
+            writer: opened.medium.writer.clone(),
+            datatype: dataset.datatype().clone(),
             creation,
             pieces,
             model,
@@ -114,63 +123,89 @@ impl Target {
     }
 
     pub fn name(&self) -> String {
-        String::from_utf8_lossy(&self.path).into_owned()
+        self.path.to_string()
+    }
+
+    /// The path by which it was named, byte for byte.
+    #[doc(hidden)]
+    pub fn path(&self) -> &Name {
+        &self.path
+    }
+
+    #[doc(hidden)]
+    pub fn address(&self) -> u64 {
+        self.address
+    }
+
+    #[doc(hidden)]
+    pub fn writer(&self) -> Option<&Writer> {
+        self.writer.as_ref()
     }
 
     pub fn type_name(&self) -> String {
-        self.kind.short_name()
+        self.datatype.short_name()
     }
 
     pub fn filter_names(&self) -> Vec<String> {
-        self.creation.filters.iter().map(filter_name).collect()
+        self.creation.filters.iter().map(Filter::name).collect()
     }
 
     /// The first filter that the linked library cannot decode, by name and id.
     pub fn missing_filter(&self) -> Option<String> {
-        let missing = self.creation.filters.iter().find(|filter| !ffi::is_available(filter.id))?;
-        Some(format!("{} (id {})", text::printable(&filter_name(missing)), missing.id))
+        let missing = self.creation.filters.iter().find(|filter| !ffi::is_available(filter))?;
+        let codec = missing.blosc_codec().map(|codec| format!(" with {codec}")).unwrap_or_default();
+        Some(format!("{}{codec} (id {})", text::printable(&missing.name()), missing.id))
     }
 
-    /// With `list_chunks`, the chunks are listed in row-major order.
-    pub(crate) fn facts(&self, list_chunks: bool) -> FixtureFacts {
-        let geometry = &self.model.geometry;
+    /// In row-major order.
+    pub(crate) fn chunks(&self) -> Vec<ChunkRecord> {
         let mut chunks: Vec<_> =
-            self.pieces.iter().filter(|_| list_chunks && self.creation.chunks.is_some()).collect();
+            self.pieces.iter().filter(|_| self.creation.chunks.is_some()).collect();
         chunks.sort_unstable_by_key(|piece| piece.index);
         let record = |piece: &StoredPiece| ChunkRecord {
-            coordinate: geometry.origin_of(piece.index),
+            coordinate: self.model.geometry.origin_of(piece.index),
             offset: piece.offset,
             stored_bytes: piece.bytes,
             filter_mask: piece.filter_mask,
         };
-        let gzip = self.creation.filters.iter().find(|filter| filter.id == 1);
-        FixtureFacts {
-            shape: geometry.shape().into(),
-            chunk_shape: self.creation.chunks.clone(),
-            dtype: self.type_name(),
-            chunk_bytes: geometry.chunk_bytes(),
-            compression: gzip.map(filter_name),
-            compression_level: gzip.and_then(|gzip| gzip.first_parameter),
-            other_filters: self.filter_names().into_iter().filter(|name| name != "gzip").collect(),
-            chunks: chunks.into_iter().map(record).collect(),
-            payload_sha256: None,
-        }
+        chunks.into_iter().map(record).collect()
     }
 }
 
-/// Calls `each` with every chunked dataset of a file.
-pub fn chunked_datasets(origin: &Origin, mut each: impl FnMut(Target) -> Result<()>) -> Result<()> {
-    let file = origin.open()?;
-    walk(&file, |found| {
+/// A sparse array may span far more than any file holds.
+fn fits_the_model(dataset: &Dataset) -> bool {
+    Geometry::unchunked(dataset.space().shape(), dataset.datatype().bytes_in_file(8).max(1)).is_ok()
+}
+
+/// Calls `each` with every chunked dataset of a file that the model can hold.
+pub fn chunked_datasets(origin: &Origin, each: impl FnMut(Target) -> Result<()>) -> Result<()> {
+    survey_datasets(origin, each).map(drop)
+}
+
+/// What a survey of a file's datasets should own up to.
+pub struct Caveats {
+    pub writer: Option<Writer>,
+    /// The datasets that span too much to model.
+    pub too_large: Vec<Name>,
+}
+
+pub fn survey_datasets(
+    origin: &Origin,
+    mut each: impl FnMut(Target) -> Result<()>,
+) -> Result<Caveats> {
+    let (opened, mut too_large) = (origin.open()?, Vec::new());
+    walk(&opened, |found| {
         if found.kind != Kind::Dataset {
             return Ok(());
         }
         let dataset = Dataset::of(found.object)?;
         let creation = dataset.creation()?;
-        if creation.chunks.is_some() {
-            each(Target::of(origin, &file, found.path, &dataset, creation)?)
-        } else {
-            Ok(())
+        if creation.chunks.is_some() && fits_the_model(&dataset) {
+            each(Target::of(origin, &opened, found.path, &dataset, creation)?)?;
+        } else if creation.chunks.is_some() {
+            too_large.push(found.path);
         }
-    })
+        Ok(())
+    })?;
+    Ok(Caveats { writer: opened.medium.writer.clone(), too_large })
 }

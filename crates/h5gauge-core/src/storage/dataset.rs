@@ -1,13 +1,13 @@
 //! What one dataset takes.
 
-use anyhow::{Context, Result};
-use h5gauge_model::{Geometry, Layout};
-use h5gauge_study::reads::ChunkRecord;
-use h5gauge_study::storage::DatasetStorage;
+use anyhow::Result;
+use h5gauge_file::storage::{ChunkRecord, DatasetStorage};
+use h5gauge_file::{Creation, Filter};
+use h5gauge_model::{Layout, text};
 
-use super::{ChunkSink, Tally, add, filter_name};
+use super::{ChunkSink, Tally, add};
 use crate::chunks::each_chunk;
-use crate::ffi::{Creation, Dataset, IndexKind};
+use crate::ffi::{Dataset, IndexKind};
 
 /// The library sizes an extensible array's index block before it knows the number of super blocks,
 /// and so leaves out an address for each. A test fails if a later release mends that.
@@ -23,12 +23,19 @@ impl Tally<'_> {
         // Copying the creation properties is the dearest step, and an offset says all that they would.
         // With a user block, the library adds its size even to the address that means "none".
         let offset = dataset.offset().filter(|offset| *offset >= self.sizes.user_block);
-        let creation = if offset.is_some() { Creation::CONTIGUOUS } else { dataset.creation()? };
-        let element_bytes = dataset.kind.bytes_in_file(self.sizes.address_bytes);
-        let elements = dataset.space.elements().context("its shape is too large")?;
+        let creation =
+            if offset.is_some() { Creation::contiguous() } else { dataset.creation()? };
+        let element_bytes = dataset.datatype().bytes_in_file(self.sizes.address_bytes);
+        let elements = dataset.space().elements().unwrap_or(u64::MAX);
+        if elements.checked_mul(element_bytes).is_none_or(|bytes| bytes == u64::MAX) {
+            self.warnings.push(format!(
+                "{} spans 2^64 bytes or more, so its nominal size and its ratio are only lower bounds",
+                text::printable(&path)
+            ));
+        }
         let mut storage = DatasetStorage {
             path,
-            shape: dataset.space.dims.clone(),
+            shape: dataset.space().dims.clone(),
             chunk_shape: creation.chunks.clone(),
             layout: creation.layout,
             filters: creation.filters.iter().map(|filter| filter.id).collect(),
@@ -36,29 +43,29 @@ impl Tally<'_> {
             nominal_bytes: elements.saturating_mul(element_bytes),
             stored_bytes: 0,
             chunk_count: 0,
-            datatype: dataset.kind.short_name(),
+            datatype: dataset.datatype().short_name(),
             elements,
             compression_ratio: None,
             filter_ratio: None,
-            filter_names: creation.filters.iter().map(filter_name).collect(),
+            filter_names: creation.filters.iter().map(Filter::name).collect(),
             index_kind: None,
             index_bytes: 0,
             heap_bytes: 0,
             unwritten_bytes: 0,
             padding_bytes: 0,
-            external: creation.external,
+            external: creation.is_external(),
             unallocated: false,
             netcdf_shape: None,
         };
 
-        let mut sizes = dataset.object.sizes(false)?;
-        let mut needs_structures = sizes.may_have_dense_attributes || creation.external;
+        let mut sizes = dataset.object().sizes(false)?;
+        let mut needs_structures = sizes.may_have_dense_attributes || creation.is_external();
         let index_kind = creation.chunks.as_ref().map(|_| dataset.index_kind()).transpose()?;
         if let Some(index_kind) = index_kind {
             // Listing reads each node of a version 1 B-tree once, which spares a second walk to size it.
-            let before = self.file.tap.btree_bytes.get();
+            let before = self.nodes_read.0.get();
             self.add_chunks(&mut storage, dataset, chunks)?;
-            storage.index_bytes = self.file.tap.btree_bytes.get() - before;
+            storage.index_bytes = self.nodes_read.0.get() - before;
             storage.index_kind = Some(index_kind.name().into());
             needs_structures |= index_kind != IndexKind::BTreeV1;
         } else {
@@ -68,7 +75,7 @@ impl Tally<'_> {
             }
         }
         if needs_structures {
-            sizes = dataset.object.sizes(true)?;
+            sizes = dataset.object().sizes(true)?;
             storage.index_bytes = sizes.index;
             if index_kind == Some(IndexKind::ExtensibleArray) && storage.chunk_count > 0 {
                 add(
@@ -82,17 +89,20 @@ impl Tally<'_> {
             && creation.layout != Layout::Virtual;
 
         if let Some(offset) = offset {
-            self.map.add_raw_data(offset, storage.stored_bytes);
+            self.add_raw_data(offset, storage.stored_bytes);
         }
         // Compact data lies inside the header. A virtual dataset's heap is global, and counted there.
         let inside_header =
             if creation.layout == Layout::Compact { storage.stored_bytes } else { 0 };
-        let external_names = if creation.external { sizes.heap } else { 0 };
+        let external_names = if creation.is_external() { sizes.heap } else { 0 };
         add(
             &mut self.space.object_headers,
             &[sizes.header.saturating_sub(inside_header), sizes.dense_attributes, external_names],
         );
-        add(&mut self.space.raw_data, &[if creation.external { 0 } else { storage.stored_bytes }]);
+        add(
+            &mut self.space.raw_data,
+            &[if creation.is_external() { 0 } else { storage.stored_bytes }],
+        );
         add(&mut self.space.chunk_indexes, &[storage.index_bytes]);
         self.datasets.push(storage);
         Ok(())
@@ -104,17 +114,22 @@ impl Tally<'_> {
         dataset: &Dataset,
         mut sink: Option<ChunkSink<'_>>,
     ) -> Result<()> {
-        let (shape, chunk) = (
-            storage.shape.as_deref().unwrap_or_default(),
-            storage.chunk_shape.as_deref().unwrap_or_default(),
-        );
-        let geometry = Geometry::new(shape, chunk, storage.element_bytes)?;
+        let (shape, chunk_shape) =
+            (dataset.space().shape(), storage.chunk_shape.clone().unwrap_or_default());
+        // Nothing here may overflow, since a sparse array can span more than 2^64 bytes.
+        let element_bytes = storage.element_bytes;
+        let bytes_of = |lengths: &mut dyn Iterator<Item = u64>| {
+            lengths.fold(element_bytes, u64::saturating_mul)
+        };
         let mut written = 0_u64;
-        each_chunk(self.file, dataset, &geometry, |chunk| {
+        each_chunk(self.opened, dataset, &chunk_shape, |chunk| {
             storage.chunk_count += 1;
             storage.stored_bytes += chunk.bytes;
-            written = written.saturating_add(geometry.bytes_inside(chunk.origin));
-            self.map.add_raw_data(chunk.offset, chunk.bytes);
+            let axes = shape.iter().zip(chunk.origin).zip(&chunk_shape);
+            let mut inside =
+                axes.map(|((length, start), step)| length.saturating_sub(*start).min(*step));
+            written = written.saturating_add(bytes_of(&mut inside));
+            self.add_raw_data(chunk.offset, chunk.bytes);
             sink.as_mut().map_or(Ok(()), |sink| {
                 sink(ChunkRecord {
                     coordinate: chunk.origin.to_vec(),
@@ -126,7 +141,8 @@ impl Tally<'_> {
         })?;
         storage.unwritten_bytes = storage.nominal_bytes.saturating_sub(written);
         storage.padding_bytes =
-            storage.chunk_count.saturating_mul(geometry.chunk_bytes()) - written;
+            storage.chunk_count.saturating_mul(bytes_of(&mut chunk_shape.iter().copied()))
+                - written;
         Ok(())
     }
 }

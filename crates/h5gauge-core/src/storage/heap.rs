@@ -1,155 +1,118 @@
 //! The global heap. The library does not size it, so the driver watches it being read.
 
-use anyhow::Result;
-use h5gauge_model::{Geometry, Layout, Selection, Span, text};
-use h5gauge_study::storage::DatasetStorage;
+use std::cell::RefCell;
+use std::collections::BTreeMap;
 
-use super::Tally;
-use crate::chunks::each_chunk;
-use crate::ffi::{Dataset, File, HeapUse, Kind, Object, Reading};
-use crate::tap::{HEAP_SIGNATURE, Tap};
-use crate::types::little_endian;
+use anyhow::Result;
+use h5gauge_file::Name;
+use h5gauge_file::datatype::little_endian;
+use h5gauge_model::text;
+
+use super::{Tally, heap_values};
+use crate::ffi::{Dataset, HeapUse, Kind};
+use crate::source::{ByteSource, Purpose, Watcher};
 use crate::walk::walk;
 
+/// How a collection starts: a signature, a version and three reserved bytes.
+const SIGNATURE: &[u8; 8] = b"GCOL\x01\0\0\0";
 const SMALLEST_COLLECTION: u64 = 4096;
 /// About as many bytes can be searched in the time that it takes to open one object's attributes.
 const SEARCH_BYTES_PER_OBJECT: u64 = 64 << 10;
 const SEARCH_BLOCK: usize = 1 << 18;
-const ELEMENTS_PER_READ: u64 = 1 << 16;
 
-/// Fills in the heap's part of the tally, and returns warnings.
-pub(super) fn account(tally: &mut Tally<'_>) -> Result<Vec<String>> {
-    let tap = &tally.file.tap;
-    let has_room = tap.len().saturating_sub(tally.space.total()) >= SMALLEST_COLLECTION;
-    let quick_to_rule_out = tap.len() / SEARCH_BYTES_PER_OBJECT <= tally.objects;
-    let mut warnings = Vec::new();
-    if has_room && !(quick_to_rule_out && search(tap)?.is_empty()) {
-        let unreadable = read_variable_length_values(tally)?;
+/// The collections that have been read: the size field of each, by its offset.
+#[derive(Default)]
+pub(super) struct Collections(RefCell<BTreeMap<u64, [u8; 8]>>);
+
+impl Watcher for Collections {
+    fn saw(&self, purpose: Purpose, offset: u64, bytes: &[u8]) {
+        let size = bytes.strip_prefix(SIGNATURE).and_then(<[u8]>::first_chunk);
+        if let (Purpose::RawData, Some(size)) = (purpose, size) {
+            self.0.borrow_mut().insert(offset, *size);
+        }
+    }
+}
+
+impl Collections {
+    /// Takes in a collection that the library has not read.
+    fn look_at(&self, source: &dyn ByteSource, offset: u64) -> Result<()> {
+        let mut header = [0; 16];
+        source.read(offset, &mut header)?;
+        self.saw(Purpose::RawData, offset, &header);
+        Ok(())
+    }
+}
+
+/// Fills in the heap's part of the tally.
+pub(super) fn account(tally: &mut Tally<'_>, collections: &Collections) -> Result<()> {
+    let source = &*tally.opened.medium.source;
+    let has_room = source.len().saturating_sub(tally.space.total()) >= SMALLEST_COLLECTION;
+    let quick_to_rule_out = source.len() / SEARCH_BYTES_PER_OBJECT <= tally.objects;
+    if has_room && !(quick_to_rule_out && search(source)?.is_empty()) {
+        let unreadable = read_variable_length_values(tally, collections)?;
         if let Some(first) = unreadable.first() {
             // Live strings must not pass for dead space, so take every collection in the file as live.
-            search(&tally.file.tap)?
+            search(source)?
                 .into_iter()
-                .try_for_each(|offset| note_collection(&tally.file.tap, offset))?;
-            warnings.push(format!(
+                .try_for_each(|offset| collections.look_at(source, offset))?;
+            tally.warnings.push(format!(
                 "the variable-length values of {}, such as {}, cannot be read, so the global heap was found by its signature",
                 text::counted(unreadable.len() as u64, "object"),
-                text::printable(first)
+                text::printable(&first.to_string())
             ));
         }
     }
 
     let mut end = 0;
-    for (offset, size) in tally.file.tap.heaps.borrow().iter() {
+    for (offset, size) in collections.0.borrow().iter() {
         let bytes = little_endian(&size[..tally.sizes.length_bytes.min(size.len())]) as u64;
         // A signature inside another collection, or one with no room after it, is only data.
-        if *offset >= end && bytes <= tally.file.tap.len().saturating_sub(tally.space.total()) {
+        if *offset >= end && bytes <= source.len().saturating_sub(tally.space.total()) {
             tally.space.global_heap += bytes;
             tally.map.add_global_heap(*offset, bytes);
+            tally.use_pages(*offset, bytes);
             end = offset + bytes;
         }
     }
-    Ok(warnings)
+    Ok(())
 }
 
 /// The offset of every heap signature in the file.
-fn search(tap: &Tap) -> Result<Vec<u64>> {
-    let (finder, mut found) = (memchr::memmem::Finder::new(HEAP_SIGNATURE), Vec::new());
-    let mut block = vec![0; SEARCH_BLOCK + HEAP_SIGNATURE.len() - 1];
-    for start in (0..tap.len()).step_by(SEARCH_BLOCK) {
-        tap.peek(start, &mut block)?;
+fn search(source: &dyn ByteSource) -> Result<Vec<u64>> {
+    let (finder, mut found) = (memchr::memmem::Finder::new(SIGNATURE), Vec::new());
+    let mut block = vec![0; SEARCH_BLOCK + SIGNATURE.len() - 1];
+    for start in (0..source.len()).step_by(SEARCH_BLOCK) {
+        source.read(start, &mut block)?;
         found.extend(finder.find_iter(&block).map(|at| start + at as u64));
     }
     Ok(found)
 }
 
-fn note_collection(tap: &Tap, offset: u64) -> Result<()> {
-    let mut header = [0; 16];
-    tap.peek(offset, &mut header)?;
-    tap.note_heap(offset, &header);
-    Ok(())
-}
-
 /// Reads every value that lies in the heap, and returns the objects for which that failed.
-fn read_variable_length_values(tally: &mut Tally<'_>) -> Result<Vec<String>> {
-    let (file, address_bytes) = (tally.file, tally.sizes.address_bytes);
-    let (mut datasets, mut unreadable) = (tally.datasets.iter_mut(), Vec::new());
-    walk(file, |found| {
-        let (name, mut used) = (found.name(), HeapUse::default());
-        let mut outcome = read_attributes(&found.object, address_bytes, &mut used);
-        if let Some(storage) = (found.kind == Kind::Dataset).then(|| datasets.next()).flatten() {
+fn read_variable_length_values(
+    tally: &mut Tally<'_>,
+    collections: &Collections,
+) -> Result<Vec<Name>> {
+    let (opened, address_bytes) = (tally.opened, tally.sizes.address_bytes);
+    let (mut datasets, mut unreadable) = (tally.datasets.iter_mut().peekable(), Vec::new());
+    walk(opened, |found| {
+        let mut used = HeapUse::default();
+        let mut outcome = heap_values::of_attributes(&found.object, address_bytes, &mut used);
+        // A writer may have added a dataset since the first walk.
+        let tallied =
+            datasets.next_if(|it| found.kind == Kind::Dataset && it.path == found.path.to_string());
+        if let Some(storage) = tallied {
             used.object_bytes = 0;
-            outcome = outcome.and(read_dataset(
-                file,
-                &Dataset::of(found.object)?,
-                storage,
-                address_bytes,
-                &mut used,
-            ));
+            let dataset = Dataset::of(found.object)?;
+            outcome = outcome.and(heap_values::of_dataset(opened, &dataset, storage, &mut used));
             storage.heap_bytes = used.object_bytes;
         }
-        unreadable.extend(outcome.err().map(|_| name));
+        unreadable.extend(outcome.err().map(|_| found.path));
         used.collections.dedup();
         used.collections.iter().try_for_each(|address| {
-            note_collection(&file.tap, address.saturating_add(tally.sizes.user_block))
+            collections
+                .look_at(&*opened.medium.source, address.saturating_add(tally.sizes.user_block))
         })
     })?;
     Ok(unreadable)
-}
-
-fn read_attributes(object: &Object, address_bytes: usize, used: &mut HeapUse) -> Result<()> {
-    for name in object.attribute_names()? {
-        let attribute = object.attribute(&name)?;
-        if attribute.kind.uses_heap() {
-            attribute.read(&mut Vec::new())?.add_heap_use(address_bytes, used);
-        }
-    }
-    Ok(())
-}
-
-fn read_dataset(
-    file: &File,
-    dataset: &Dataset,
-    storage: &DatasetStorage,
-    address_bytes: usize,
-    used: &mut HeapUse,
-) -> Result<()> {
-    if !dataset.kind.uses_heap() {
-        return Ok(());
-    }
-    // The fill value may lie in the heap too, and this reads it.
-    dataset.creation()?;
-    let Some(shape) = storage
-        .shape
-        .as_deref()
-        .filter(|_| storage.stored_bytes > 0 && storage.layout != Layout::Virtual)
-    else {
-        return Ok(());
-    };
-    anyhow::ensure!(!storage.external, "the pointers lie in other files");
-
-    let mut reading = Reading::default();
-    let mut read = |origin: &[u64], block: &[u64]| {
-        let spans = (0..shape.len()).map(|axis| {
-            Span::range(origin[axis], block[axis].min(shape[axis].saturating_sub(origin[axis])))
-        });
-        dataset
-            .read(&Selection::Slab(spans.collect()), &mut reading)
-            .map(|values| values.add_heap_use(address_bytes, used))
-    };
-    if let Some(chunk) = &storage.chunk_shape {
-        // The library's index must not be used while it is being listed.
-        let (geometry, mut indices) = (Geometry::new(shape, chunk, 1)?, Vec::new());
-        each_chunk(file, dataset, &geometry, |chunk| {
-            indices.extend(geometry.index_of(chunk.origin));
-            Ok(())
-        })?;
-        return indices.into_iter().try_for_each(|index| read(&geometry.origin_of(index), chunk));
-    }
-    let (mut block, mut left) = (shape.to_vec(), ELEMENTS_PER_READ);
-    for length in block.iter_mut().rev() {
-        *length = (*length).clamp(1, left);
-        left /= *length;
-    }
-    let blocks = Geometry::new(shape, &block, 1)?;
-    (0..blocks.chunk_count()).try_for_each(|index| read(&blocks.origin_of(index), &block))
 }

@@ -2,47 +2,77 @@
 
 mod dataset;
 mod heap;
+mod heap_values;
 mod netcdf;
+mod pages;
 
+use std::cell::Cell;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+use std::rc::Rc;
 
-use anyhow::{Context, Result, bail};
-use h5gauge_study::ByteMap;
-use h5gauge_study::reads::ChunkRecord;
-use h5gauge_study::storage::{DatasetStorage, Report, Space};
+use anyhow::Result;
+use h5gauge_file::Writer;
+use h5gauge_file::storage::{
+    ByteMap, ChunkRecord, DatasetStorage, Finding, FindingKind, Report, Space,
+};
+use h5gauge_file::tools::{Hazard, Output, Tools};
+use h5gauge_model::text;
 
-use crate::Origin;
-use crate::ffi::{Dataset, File, FileSizes, Filter, Kind};
-use crate::open::DAMAGED;
+use self::heap::Collections;
+use self::pages::UsedPages;
+use crate::ffi::{Dataset, FileSizes, Kind};
+use crate::open::Opened;
+use crate::source::{Purpose, Watcher};
 use crate::walk::{find_dataset, walk};
+use crate::{Origin, VALUE_LEAVES, blame, describe};
 
 /// Receives each chunk of the reported datasets, in their order.
 pub type ChunkSink<'a> = &'a mut dyn FnMut(ChunkRecord) -> Result<()>;
 
 /// What a walk of the file has added up so far.
 struct Tally<'a> {
-    file: &'a File,
+    opened: &'a Opened,
+    nodes_read: &'a BTreeBytes,
     sizes: FileSizes,
     space: Space,
     map: ByteMap,
+    pages: Option<UsedPages>,
     datasets: Vec<DatasetStorage>,
     objects: u64,
     dimensions: netcdf::Dimensions,
+    warnings: Vec<String>,
+}
+
+impl Tally<'_> {
+    fn add_raw_data(&mut self, offset: u64, bytes: u64) {
+        self.map.add_raw_data(offset, bytes);
+        self.use_pages(offset, bytes);
+    }
+
+    /// Pages count from the end of the user block.
+    fn use_pages(&mut self, offset: u64, bytes: u64) {
+        if let Some(pages) = &mut self.pages {
+            pages.add(offset.saturating_sub(self.sizes.user_block), bytes);
+        }
+    }
+}
+
+/// The bytes of version 1 B-trees that the library has read.
+#[derive(Default)]
+struct BTreeBytes(Cell<u64>);
+
+impl Watcher for BTreeBytes {
+    fn saw(&self, purpose: Purpose, _: u64, bytes: &[u8]) {
+        if purpose == Purpose::BTree {
+            self.0.update(|total| total + bytes.len() as u64);
+        }
+    }
 }
 
 fn add(part: &mut u64, amounts: &[u64]) {
     *part = amounts.iter().fold(*part, |sum, amount| sum.saturating_add(*amount));
-}
-
-pub(crate) fn filter_name(filter: &Filter) -> String {
-    match h5gauge_study::storage::filter_name(filter.id) {
-        Some(name) => name.into(),
-        None if filter.name.is_empty() || filter.name.starts_with("Unknown library filter") => {
-            format!("filter {}", filter.id)
-        }
-        None => filter.name.clone(),
-    }
 }
 
 /// Reports on the file, which the report calls `name`. With `only`, it lists that dataset alone;
@@ -53,31 +83,33 @@ pub fn scan(
     only: Option<&OsStr>,
     mut chunks: Option<ChunkSink<'_>>,
 ) -> Result<Report> {
-    let file = origin.open()?;
-    let only = only
-        .map(|name| find_dataset(&file, name.as_bytes())?.1.identity())
-        .transpose()?
-        .map(|identity| identity.1);
-    let sizes = file.sizes().context(DAMAGED)?;
+    let (nodes_read, collections) = (Rc::<BTreeBytes>::default(), Rc::<Collections>::default());
+    let opened = origin.open_watched(&[nodes_read.clone(), collections.clone()])?;
+    let medium = &opened.medium;
+    let only = only.map(|name| find_dataset(&opened, name.as_bytes())?.1.identity()).transpose()?;
+    let only = only.map(|identity| identity.address);
+    let sizes = opened.file.sizes().map_err(|error| blame::for_reading(medium, None, error))?;
     let mut space = Space {
         object_headers: sizes.shared_messages,
         free_space: sizes.free_space,
         ..Space::default()
     };
     add(&mut space.superblock, &[sizes.user_block, sizes.superblock]);
-    let map = ByteMap::new(file.tap.len());
     let mut tally = Tally {
-        file: &file,
+        opened: &opened,
+        nodes_read: &nodes_read,
+        pages: sizes.page_bytes.map(UsedPages::new),
         sizes,
         space,
-        map,
+        map: ByteMap::new(medium.source.len()),
+        warnings: Vec::from_iter(medium.writer.as_ref().map(Writer::warning)),
         datasets: Vec::new(),
         objects: 0,
         dimensions: Default::default(),
     };
 
     let mut chosen = None;
-    walk(&file, |found| {
+    walk(&opened, |found| {
         tally.objects += 1;
         if found.kind != Kind::Dataset {
             let sizes =
@@ -86,7 +118,7 @@ pub fn scan(
             add(&mut tally.space.groups, &[sizes.index, sizes.heap]);
             return Ok(());
         }
-        let path = found.name();
+        let path = found.path.to_string();
         if only == Some(found.address) {
             chosen = Some(tally.datasets.len());
         }
@@ -96,18 +128,27 @@ pub fn scan(
         tally.add_dataset(path, &dataset, sink.map(|sink| &mut **sink as ChunkSink<'_>))
     })?;
     std::mem::take(&mut tally.dimensions).mark_short_variables(&mut tally.datasets);
-    let warnings = heap::account(&mut tally)?;
+    heap::account(&mut tally, &collections)?;
 
-    let Tally { mut space, map, datasets, .. } = tally;
-    let Some(unreferenced) = file.tap.len().checked_sub(space.total()) else {
-        bail!(
-            "it is damaged: its parts claim {} bytes, and it has {}. Restore it from a copy",
-            space.total(),
-            file.tap.len()
+    let Tally { mut space, map, pages, datasets, warnings, .. } = tally;
+    let (claimed, file_bytes) = (space.total(), medium.source.len());
+    space.unreferenced = file_bytes.checked_sub(claimed).ok_or_else(|| {
+        let evidence = format!(
+            "its parts claim {} bytes, and it has {}",
+            text::count(claimed),
+            text::count(file_bytes)
         );
-    };
-    space.unreferenced = unreferenced;
-    let mut report = Report::new(name.into(), space, datasets, map, warnings);
+        blame::for_reading(medium, None, blame::damage(evidence))
+    })?;
+    let pages = pages.as_ref().map(UsedPages::count);
+    let mut report = Report::with_pages(name.into(), space, pages, datasets, map, warnings);
+    if medium.writer.is_some() {
+        // What nothing refers to may be data whose index has not been flushed.
+        report.findings.retain(|finding| finding.dataset.is_some());
+    }
+    if let Some(dead) = report.findings.iter_mut().find(|it| it.finding == FindingKind::DeadSpace) {
+        offer_to_repack(origin, name, dead);
+    }
     if let Some(position) = chosen {
         report.datasets = vec![report.datasets.swap_remove(position)];
         report.findings.retain(|finding| {
@@ -115,4 +156,21 @@ pub fn scan(
         });
     }
     Ok(report)
+}
+
+fn offer_to_repack(origin: &Origin, name: &str, dead_space: &mut Finding) {
+    let on_disk = match origin {
+        Origin::Path(path) => Some(path),
+        Origin::Image(_) => None,
+    };
+    // `name` may have lost bytes that are not UTF-8, or be a study's own name for the file.
+    let exact = on_disk.filter(|path| path.to_string_lossy() == name);
+    let input = exact.map_or(name.as_bytes(), |path| path.as_os_str().as_bytes());
+    let is_taken = |output: &[u8]| {
+        let leaf = Path::new(OsStr::from_bytes(output)).file_name().unwrap_or_default();
+        on_disk.is_some_and(|path| path.with_file_name(leaf).symlink_metadata().is_ok())
+    };
+    let output = Output { word: "repacked", is_taken: &is_taken };
+    let file = describe(origin, VALUE_LEAVES).map_err(|_| Hazard::Undescribed);
+    dead_space.offer(file.and_then(|file| Tools::new(file, input).h5repack(&output)));
 }

@@ -4,11 +4,11 @@
 //! padded to that length with fill values.
 
 use std::collections::HashMap;
-use std::ffi::CStr;
 
 use anyhow::Result;
-use h5gauge_study::attrs::Datum;
-use h5gauge_study::storage::DatasetStorage;
+use h5gauge_file::Datum;
+use h5gauge_file::datatype::reference_to;
+use h5gauge_file::storage::DatasetStorage;
 
 use crate::ffi::Dataset;
 
@@ -19,15 +19,13 @@ pub(super) struct Dimensions(Vec<(usize, Vec<Option<String>>)>);
 
 impl Dimensions {
     pub(super) fn note(&mut self, dataset: &Dataset, address: u64, position: usize) -> Result<()> {
-        if !dataset.space.max_dims.contains(&None) {
+        if !dataset.space().max_dims.contains(&None) {
             return Ok(());
         }
-        let names = dataset.object.attribute_names()?;
-        let value = |wanted: &CStr| -> Option<Vec<Datum>> {
-            let attribute = dataset
-                .object
-                .attribute(names.iter().find(|name| name.as_c_str() == wanted)?)
-                .ok()?;
+        let names = dataset.object().attribute_names()?;
+        let value = |wanted: &str| -> Option<Vec<Datum>> {
+            let (name, _) = names.iter().find(|(name, _)| name == wanted)?;
+            let attribute = dataset.object().attribute(name).ok()?;
             attribute.read(&mut Vec::new()).ok().map(|values| values.decode(1000))
         };
         let text = |name| {
@@ -35,21 +33,21 @@ impl Dimensions {
                 .and_then(|values| values.first().map(ToString::to_string))
                 .unwrap_or_default()
         };
-        let mut scales: Vec<Option<String>> = match value(c"DIMENSION_LIST") {
+        let mut scales: Vec<Option<String>> = match value("DIMENSION_LIST") {
             Some(axes) => {
                 axes.iter().map(|axis| axis.leaves().first().map(ToString::to_string)).collect()
             }
             // A coordinate variable is its own dimension.
-            None if text(c"CLASS").contains("DIMENSION_SCALE")
-                && !text(c"NAME").contains("but not a netCDF variable") =>
+            None if text("CLASS").contains("DIMENSION_SCALE")
+                && !text("NAME").contains("but not a netCDF variable") =>
             {
-                vec![Some(crate::types::reference_to(address.into()))]
+                vec![Some(reference_to(address.into()))]
             }
             None => return Ok(()),
         };
         scales
             .iter_mut()
-            .zip(&dataset.space.max_dims)
+            .zip(&dataset.space().max_dims)
             .filter(|(_, max)| max.is_some())
             .for_each(|(scale, _)| *scale = None);
         self.0.push((position, scales));

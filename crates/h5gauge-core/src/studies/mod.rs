@@ -67,11 +67,11 @@ fn observe_storage(case: &storage::Case, folder: &Path) -> Result<storage::Obser
 
 fn size_and_hash(origin: &Origin) -> Result<(u64, String)> {
     const BLOCK: u64 = 1 << 20;
-    let (tap, mut hash, mut block) = (origin.tap()?, Sha256::new(), Vec::new());
-    for start in (0..tap.len()).step_by(BLOCK as usize) {
-        block.resize(BLOCK.min(tap.len() - start) as usize, 0);
-        tap.peek(start, &mut block)?;
+    let (source, mut hash, mut block) = (origin.medium()?.source, Sha256::new(), Vec::new());
+    for start in (0..source.len()).step_by(BLOCK as usize) {
+        block.resize(BLOCK.min(source.len() - start) as usize, 0);
+        source.read(start, &mut block)?;
         hash.update(&block);
     }
-    Ok((tap.len(), hex::encode(hash.finalize())))
+    Ok((source.len(), hex::encode(hash.finalize())))
 }

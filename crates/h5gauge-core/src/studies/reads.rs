@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
+use h5gauge_file::{Filter, filter};
 use h5gauge_model::{
     CacheOverrides, Dataset, Evidence, Layout, Pattern, Reader, Selection, Workload, chunks_of,
     estimate_visits, explain, limits, lru_reads, text,
@@ -105,7 +106,7 @@ impl Subject {
         let real = |origin: Origin, dataset: &str| {
             let target = Target::open(&origin, dataset.as_ref())?;
             let (model, facts, file) =
-                (target.model.clone(), target.facts(full), Some(size_and_hash(&origin)?));
+                (target.model.clone(), facts(&target, full), Some(size_and_hash(&origin)?));
             anyhow::Ok(Self {
                 model,
                 facts,
@@ -272,12 +273,29 @@ impl Subject {
     }
 }
 
+fn facts(target: &Target, list_chunks: bool) -> FixtureFacts {
+    let geometry = &target.model.geometry;
+    let gzip = target.creation.filters.iter().find(|it| it.id == filter::GZIP);
+    FixtureFacts {
+        shape: geometry.shape().into(),
+        chunk_shape: target.creation.chunks.clone(),
+        dtype: target.type_name(),
+        chunk_bytes: geometry.chunk_bytes(),
+        compression: gzip.map(Filter::name),
+        compression_level: gzip.and_then(|gzip| gzip.parameters.first().copied()),
+        other_filters: target.filter_names().into_iter().filter(|name| name != "gzip").collect(),
+        chunks: if list_chunks { target.chunks() } else { Vec::new() },
+        payload_sha256: None,
+    }
+}
+
 fn trace(target: &Target, observed: &Observed<'_>) -> Result<TracedSelection> {
     let geometry = &target.model.geometry;
     let first = |selection: &Selection| {
         Some(selection.slabs().first()?.iter().map(|span| span.start).collect())
     };
-    let value = observed.data.get(..target.kind.bytes).filter(|_| target.kind.number().is_some());
+    let value =
+        observed.data.get(..target.datatype.bytes).filter(|_| target.datatype.number().is_some());
     let stored = chunks_of(geometry, observed.selection)?
         .into_iter()
         .filter(|index| target.model.stored_bytes(*index).is_some());
@@ -290,7 +308,7 @@ fn trace(target: &Target, observed: &Observed<'_>) -> Result<TracedSelection> {
     Ok(TracedSelection {
         select: observed.selection.to_string(),
         coordinate: first(observed.selection).unwrap_or_default(),
-        value: json!(value.map(|bytes| target.kind.decode_leaf(bytes))),
+        value: json!(value.map(|bytes| target.datatype.decode_leaf(bytes))),
         chunks: stored.map(|index| geometry.origin_of(index)).collect(),
         raw_reads: observed.raw.iter().map(raw_read).collect(),
         metadata_reads: observed.metadata.to_vec(),

@@ -73,7 +73,7 @@ fn every_probe_has_been_observed_by_every_reader() {
     for probe in probes() {
         let verdicts = &report(&probe).attributes[0].readers;
         assert!(
-            verdicts.values().count() == 6 && verdicts.with(Verdict::Unknown).is_empty(),
+            verdicts.values().count() == 7 && verdicts.with(Verdict::Unknown).is_empty(),
             "{}: run `cargo xtask interop`",
             probe.id
         );

@@ -1,9 +1,9 @@
 //! One fixture for each rule: every kind of type at every rank. `cargo xtask interop` shows them to the readers.
 
+use h5gauge_file::attrs::NETCDF_RESERVED;
 use serde::Serialize;
 
 use super::encoding::default_format;
-use super::rules::NETCDF_RESERVED;
 use super::{Datum, Encoding, Fold, Host, Seen, Sharing};
 use crate::fixture::Format;
 
@@ -97,6 +97,8 @@ pub fn probes() -> Vec<Encoding> {
         let empty = plain_probe("attribute", Some(Datum::List(Vec::new())));
         probes.push(Encoding { id: format!("{base} 0"), base: Some(base.into()), ..empty });
     }
+    let empty_matrix = Datum::List(vec![Datum::List(Vec::new())]);
+    probes.push(Encoding { id: "<f8 1x0".into(), ..plain_probe("attribute", Some(empty_matrix)) });
     probes.extend(
         NETCDF_RESERVED
             .map(|name| Encoding { on: Host::Group, ..plain_probe(name, Some(text("metre"))) }),

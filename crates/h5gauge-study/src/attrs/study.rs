@@ -1,12 +1,12 @@
 //! Studies of attributes: one row for each encoding and reader.
 
+use h5gauge_file::attrs::OBSERVED;
 use h5gauge_model::Evidence;
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::rules::OBSERVED;
 use super::{Encoding, Facts, READERS, Seen};
 use crate::results::Field;
 use crate::source::check_cases;
@@ -40,9 +40,16 @@ pub struct Observations {
     pub cases: Vec<Observation>,
 }
 
+/// A study keeps to the readers of its format's version, so that its rows never change under it.
+fn of_studied_readers<T: Clone>(by_reader: &IndexMap<String, T>) -> IndexMap<String, T> {
+    let mut studied = by_reader.clone();
+    studied.retain(|reader, _| READERS.contains(&reader.as_str()));
+    studied
+}
+
 impl Observations {
     pub fn new(cases: Vec<Observation>) -> Self {
-        Self { readers: OBSERVED.readers.clone(), cases }
+        Self { readers: of_studied_readers(&OBSERVED.readers), cases }
     }
 }
 
@@ -77,7 +84,7 @@ impl Observation {
                     READERS.into_iter().zip(facts.verdicts()).map(by_rule).collect(),
                 )
             }
-            Some(fixture) => (Evidence::Measured, fixture.readers.clone()),
+            Some(fixture) => (Evidence::Measured, of_studied_readers(&fixture.readers)),
             None => {
                 let message = "this fixture is new or has changed, so no reader has been observed on it: \
                                run `cargo xtask interop`, or set `predict = true`";

@@ -4,8 +4,8 @@ mod observations;
 mod spec;
 mod table;
 
-pub use observations::{
-    ChunkRecord, Extent, FixtureFacts, Observations, RawRead, Run, TracedSelection,
-};
+#[doc(inline)]
+pub use h5gauge_file::storage::{ChunkRecord, Extent};
+pub use observations::{FixtureFacts, Observations, RawRead, Run, TracedSelection};
 pub use spec::{Case, PatternSpec, Spec, TraceDetail};
 pub(crate) use table::tabulate;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use h5gauge_file::storage::{ChunkRecord, Extent};
 use h5gauge_model::{CacheSettings, Counts, Evidence, Reader};
 use serde::{Deserialize, Serialize};
 
@@ -37,16 +38,6 @@ pub struct FixtureFacts {
     pub payload_sha256: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct ChunkRecord {
-    /// Of the chunk's first element.
-    pub coordinate: Vec<u64>,
-    pub offset: u64,
-    pub stored_bytes: u64,
-    pub filter_mask: u32,
-}
-
 /// One case at one setting, in one repetition.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -72,12 +63,6 @@ pub struct Run {
     pub opening_metadata_reads: Vec<Extent>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub selections: Vec<TracedSelection>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Extent {
-    pub offset: u64,
-    pub bytes: u64,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -111,10 +111,11 @@ fn survey(Arguments { save, study, check, reading, reporting, .. }: &Arguments) 
     let request = Request::Survey {
         file: reading.file.clone().unwrap_or_default().into(),
         dataset: reading.dataset.clone(),
-        readers: reading.reader.map_or(Reader::ALL.into(), |reader| vec![reader]),
+        readers: reading.reader.map_or(Reader::KNOWN.into(), |reader| vec![reader]),
         overrides: reading.overrides()?,
     };
     let survey: Survey = Worker::new(reporting.timeout).ask(&request)?.answer;
+    output::warn_of(&survey.file, &survey.warnings);
     let mut printer = Printer::new("advise", *reporting);
     printer.print(&survey)?;
     printer.finish().map(|()| Outcome::of_check(!check || survey.traps.is_empty()))

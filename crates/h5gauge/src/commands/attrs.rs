@@ -1,11 +1,13 @@
 //! `h5gauge attrs`
 
 use anyhow::Result;
-use h5gauge_study::attrs::{READERS, Report};
+use h5gauge_file::attrs::KNOWN_READERS;
 
 use crate::Outcome;
 use crate::arguments::{Files, Reporting};
-use crate::output::Printer;
+use crate::inquiry::Attributes;
+use crate::output::{self, Printer};
+use crate::views::AttrsView;
 use crate::worker::{Reply, Request, for_each_file};
 
 /// List a file's attributes, and say which reader will lose which
@@ -17,10 +19,10 @@ Examples:
 pub(crate) struct Arguments {
     #[command(flatten)]
     files: Files,
-    /// Judge for this reader; may be repeated [default: all]
-    #[arg(long = "reader", value_name = "NAME", value_parser = READERS)]
+    /// Judge for this reader; may be repeated. netcdf-4.9 is 4.9.0 [default: all]
+    #[arg(long = "reader", value_name = "NAME", value_parser = KNOWN_READERS)]
     readers: Vec<String>,
-    /// Exit with 1 if a chosen reader hides or fails on an attribute
+    /// Exit with 1 if a chosen reader hides or fails on an attribute, or refuses the file
     #[arg(long)]
     pub(crate) check: bool,
     #[command(flatten)]
@@ -30,9 +32,13 @@ pub(crate) struct Arguments {
 pub(crate) fn run(Arguments { files, readers, check, reporting }: Arguments) -> Result<Outcome> {
     let mut printer = Printer::new("attrs", reporting);
     let request = |file| Request::Attrs { file, readers: readers.clone() };
-    let outcome = for_each_file(&files, reporting.timeout, request, |reply: Reply<Report>| {
-        printer.print(&reply.answer)?;
-        Ok(Outcome::of_check(!check || reply.answer.lost() == 0))
+    let outcome = for_each_file(&files, reporting.timeout, request, |reply: Reply<Attributes>| {
+        let Attributes { report, writer } = reply.answer;
+        let view =
+            AttrsView { warnings: Vec::from_iter(writer.as_ref().map(|it| it.warning())), report };
+        output::warn_of(&view.report.file, &view.warnings);
+        printer.print(&view)?;
+        Ok(Outcome::of_check(!check || (view.report.lost() == 0 && writer.is_none())))
     })?;
     printer.finish().map(|()| outcome)
 }

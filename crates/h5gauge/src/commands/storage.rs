@@ -43,9 +43,7 @@ pub(crate) fn run(Arguments { files, dataset, chunks, reporting }: Arguments) ->
     let mut printer = Printer::new("storage", reporting);
     let request = |file| Request::Storage { file, dataset: dataset.clone(), chunks };
     let outcome = for_each_file(&files, reporting.timeout, request, |reply: Reply<Report>| {
-        reply.answer.warnings.iter().for_each(|warning| {
-            output::warn(&format!("{}: {warning}", text::printable(&reply.answer.file)))
-        });
+        output::warn_of(&reply.answer.file, &reply.answer.warnings);
         if chunks {
             print_with_chunks(&mut printer, &reporting, reply)
         } else {

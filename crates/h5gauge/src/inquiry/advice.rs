@@ -1,6 +1,13 @@
 //! Advice on one dataset: the cache, its proof, the loop and the chunk shape.
 
+use std::collections::HashMap;
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
+
 use anyhow::Result;
+use h5gauge_core::{Origin, VALUE_LEAVES, describe};
+use h5gauge_file::Writer;
+use h5gauge_file::tools::{Hazard, Tools};
 use h5gauge_model::advice::{
     self, Action, BlockLoop, CurvePoint, Recommended, SEARCH_PASSES, ShapeQuestion, ShapeRanking,
 };
@@ -11,7 +18,7 @@ use serde::{Deserialize, Serialize};
 
 use super::case::{Case, Effort};
 use super::{Answers, Description, Progress, Question, ReadsReport};
-use crate::snippets::Snippets;
+use crate::snippets::{Place, Snippets};
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct AdviceOptions {
@@ -73,13 +80,42 @@ impl Workload for KeptOpen<'_> {
     }
 }
 
+/// What is safe on each file. A trace can name thousands of datasets in one.
+#[derive(Default)]
+struct LookedOver(HashMap<PathBuf, Result<Tools, Hazard>>);
+
+impl LookedOver {
+    fn place<'a>(&'a mut self, case: &'a Case, needs_tools: bool) -> Place<'a> {
+        let (file, target) = (&case.file, case.target.as_ref());
+        let look_over = || {
+            let description = describe(&Origin::Path(file.clone()), VALUE_LEAVES)
+                .map_err(|_| Hazard::Undescribed)?;
+            Ok(Tools::new(description, file.as_os_str().as_bytes()))
+        };
+        let tools = match target.filter(|_| needs_tools) {
+            Some(target) => {
+                let tools = self.0.entry(file.clone()).or_insert_with(look_over);
+                tools.as_ref().map(|tools| (tools, target.address())).map_err(Hazard::clone)
+            }
+            None => Err(Hazard::NoFile),
+        };
+        let swmr = target.and_then(|it| it.writer()).is_some_and(Writer::allows_swmr_readers);
+        Place { file, dataset: &case.dataset, swmr, tools }
+    }
+}
+
 pub(crate) fn advise(
     question: &Question,
     options: &AdviceOptions,
     progress: Progress<'_>,
 ) -> Result<Answers<AdviceReport>> {
-    let mut answers =
-        Case::answer_each(question, |case| advise_on(&case, question, options, progress))?;
+    let mut looked_over = LookedOver::default();
+    let mut answers = Case::answer_each(question, |case| {
+        let mut report = advise_on(&case, question, options, progress)?;
+        report.snippets =
+            Snippets::of(&report, &looked_over.place(&case, Snippets::are_due(&report)));
+        Ok(report)
+    })?;
     answers
         .datasets
         .sort_by_key(|report| std::cmp::Reverse(report.current.as_ref().map(ReadsReport::waste)));
@@ -117,7 +153,6 @@ fn advise_on(
             max_chunk_bytes: options.max_chunk,
         })?;
     }
-    report.snippets = Snippets::of(&report);
     Ok(report)
 }
 

@@ -1,16 +1,17 @@
 //! One dataset and its reads, wherever they came from.
 
-use std::path::Path;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use h5gauge_core::Origin;
 use h5gauge_core::reads::Target;
+use h5gauge_file::{Element, Name};
 use h5gauge_model::{
     CacheSettings, Config, Counts, Dataset, Geometry, Layout, Pattern, Prediction, Reader,
     Workload, estimate_work, explain, limits, text,
 };
 use h5gauge_record::{Recorded, Trace};
-use h5gauge_study::fixture::Number;
 
 use super::{Answers, Description, Progress, Question, ReadsReport, Subject, Weighted};
 
@@ -30,12 +31,15 @@ pub(super) enum Effort {
 
 pub(super) struct Case {
     pub(super) about: Description,
+    /// Byte for byte, or a word that stands in for each.
+    pub(super) file: PathBuf,
+    pub(super) dataset: Name,
     pub(super) model: Dataset,
     pub(super) config: Config,
     /// Each with its weight. There is at least one.
     pub(super) workloads: Vec<(Box<dyn Workload>, f64)>,
     /// `None` if there is no file to measure.
-    target: Option<Target>,
+    pub(super) target: Option<Target>,
     /// The version of a recorded library whose rules are not known.
     unknown_release: Option<String>,
 }
@@ -58,23 +62,23 @@ impl Case {
                     .with_patterns(patterns)?
             }
             Subject::Imagined { shape, chunks, dtype, filter, patterns } => {
-                let number: Number = dtype.parse()?;
+                let element: Element = dtype.parse()?;
                 let model = match chunks {
                     Some(chunks) => Dataset::imagined(
-                        Geometry::new(shape, chunks, number.bytes as u64)?,
+                        Geometry::new(shape, chunks, element.bytes)?,
                         filter.is_some(),
                     ),
                     None => Dataset {
                         layout: Layout::Contiguous,
                         ..Dataset::imagined(
-                            Geometry::unchunked(shape, number.bytes as u64)?,
+                            Geometry::unchunked(shape, element.bytes)?,
                             filter.is_some(),
                         )
                     },
                 };
                 let mut case = Self::new(question, model).with_patterns(patterns)?;
                 (case.about.datatype, case.about.filter_names) =
-                    (number.to_string(), Vec::from_iter(filter.clone()));
+                    (element.name, Vec::from_iter(filter.clone()));
                 case
             }
             Subject::Trace(path) => {
@@ -118,10 +122,21 @@ impl Case {
             patterns: Vec::new(),
             written: false,
             file_changed: false,
-            notes: Vec::new(),
+            notes: Vec::from_iter((reader == Reader::NetcdfV49).then(|| {
+                "netcdf-4.9 is netCDF-C 4.9.0. Release 4.9.3 has another cache: for that, give --reader netcdf-4.9.3.".into()
+            })),
         };
         let config = reader.config(geometry.chunk_bytes(), question.overrides);
-        Self { about, model, config, workloads: Vec::new(), target: None, unknown_release: None }
+        Self {
+            about,
+            file: "FILE".into(),
+            dataset: "DATASET".into(),
+            model,
+            config,
+            workloads: Vec::new(),
+            target: None,
+            unknown_release: None,
+        }
     }
 
     fn in_file(mut self, file: &Path, target: Target) -> Self {
@@ -129,7 +144,8 @@ impl Case {
             (Some(file.to_string_lossy().into()), Some(target.name()));
         (self.about.datatype, self.about.filter_names) =
             (target.type_name(), target.filter_names());
-        Self { target: Some(target), ..self }
+        self.about.notes.extend(target.writer().map(|writer| text::sentence(&writer.warning())));
+        Self { file: file.into(), dataset: target.path().clone(), target: Some(target), ..self }
     }
 
     fn with_patterns(mut self, patterns: &[Weighted]) -> Result<Self> {
@@ -156,6 +172,8 @@ impl Case {
             .in_file(recorded.file(), target),
             None => Self::new(question, described),
         };
+        (case.file, case.dataset) =
+            (recorded.file().into(), Name(recorded.dataset().as_bytes().into()));
         case.about.file = Some(recorded.file().to_string_lossy().into());
         case.about.dataset = Some(recorded.dataset().to_string_lossy().into());
         (case.about.written, case.about.file_changed) = (recorded.written, !unchanged);

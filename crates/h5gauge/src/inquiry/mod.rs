@@ -1,6 +1,7 @@
 //! Questions about reads, as a worker answers them: the model first, then the library where it can.
 
 mod advice;
+mod attributes;
 mod case;
 mod survey;
 
@@ -8,6 +9,7 @@ use std::ffi::{OsStr, OsString};
 
 pub(crate) use advice::{AdviceOptions, AdviceReport, advise};
 use anyhow::Result;
+pub(crate) use attributes::{Attributes, attributes};
 use h5gauge_model::{CacheOverrides, Explanation, Layout, PatternText, Reader};
 use serde::{Deserialize, Serialize};
 pub(crate) use survey::{Survey, survey};

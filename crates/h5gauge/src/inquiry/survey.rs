@@ -4,9 +4,9 @@ use std::ffi::OsStr;
 
 use anyhow::Result;
 use h5gauge_core::Origin;
-use h5gauge_core::reads::{Target, chunked_datasets};
+use h5gauge_core::reads::{Caveats, Target, survey_datasets};
 use h5gauge_model::advice::{Trap, find_traps};
-use h5gauge_model::{CacheOverrides, Evidence, Layout, Reader};
+use h5gauge_model::{CacheOverrides, Evidence, Layout, Reader, text};
 use serde::{Deserialize, Serialize};
 
 #[derive(Serialize, Deserialize)]
@@ -22,6 +22,7 @@ pub(crate) struct Survey {
     pub(crate) datasets_skipped: u64,
     /// Worst first.
     pub(crate) traps: Vec<DatasetTrap>,
+    pub(crate) warnings: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -46,6 +47,7 @@ pub(crate) fn survey(
         datasets_checked: 0,
         datasets_skipped: 0,
         traps: Vec::new(),
+        warnings: Vec::new(),
     };
     let mut check = |target: Target| {
         if target.model.layout == Layout::Chunked {
@@ -62,10 +64,21 @@ pub(crate) fn survey(
         Ok(())
     };
     let origin = Origin::Path(file.into());
-    match dataset {
-        Some(dataset) => check(Target::open(&origin, dataset)?)?,
-        None => chunked_datasets(&origin, check)?,
-    }
+    let Caveats { writer, too_large } = match dataset {
+        Some(dataset) => {
+            let target = Target::open(&origin, dataset)?;
+            let writer = target.writer().cloned();
+            check(target).map(|()| Caveats { writer, too_large: Vec::new() })?
+        }
+        None => survey_datasets(&origin, check)?,
+    };
+    survey.warnings.extend(writer.map(|writer| writer.warning()));
+    survey.warnings.extend(too_large.iter().map(|path| {
+        format!(
+            "{} spans too much to model, and is not checked",
+            text::printable(&path.to_string())
+        )
+    }));
     survey.traps.sort_by(|a, b| b.trap.slowdown.total_cmp(&a.trap.slowdown));
     Ok(survey)
 }

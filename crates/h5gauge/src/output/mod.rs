@@ -147,6 +147,10 @@ pub(crate) fn warn(message: &str) {
     tell("warning", AnsiColor::Yellow.on_default().bold(), message);
 }
 
+pub(crate) fn warn_of(file: &str, warnings: &[String]) {
+    warnings.iter().for_each(|warning| warn(&format!("{}: {warning}", text::printable(file))));
+}
+
 pub(crate) fn inform(message: &str) {
     tell("h5gauge", Style::new().bold(), message);
 }

@@ -52,11 +52,8 @@ impl Report for AdviceReport {
             blocks.extend(code("Python", &self.snippets.block_loop));
         }
         blocks.extend(self.shapes(reporting));
-        blocks.extend(
-            self.current
-                .iter()
-                .flat_map(|current| current.about.notes.iter().cloned().map(Block::Note)),
-        );
+        let about = self.current.as_ref().map_or(&self.about, |current| &current.about);
+        blocks.extend(about.notes.iter().cloned().map(Block::Note));
         Document { title: self.about.title(), blocks }
     }
 
@@ -86,6 +83,17 @@ impl OfDataset for AdviceReport {
 }
 
 impl AdviceReport {
+    /// The lines under a key of `snippets`, or why there are none.
+    fn lines(&self, key: &str, label: &str, text: &Option<String>) -> Option<Block> {
+        let withheld = || {
+            self.snippets
+                .withheld
+                .get(key)
+                .map(|reason| Block::Note(format!("Nothing is given for {key}, since {reason}.")))
+        };
+        code(label, text).or_else(withheld)
+    }
+
     fn cache(&self, current: &ReadsReport, advised: &Recommended) -> Vec<Block> {
         let now = &current.explanation;
         if advised.action == Action::None {
@@ -150,9 +158,9 @@ impl AdviceReport {
         blocks.extend(
             [
                 code("h5py", &snippets.h5py),
-                code("netCDF4-python", &snippets.netcdf4),
+                self.lines("netcdf4", "netCDF4-python", &snippets.netcdf4),
                 code("C", &snippets.c),
-                code("Rust", &snippets.rust),
+                self.lines("rust", "Rust", &snippets.rust),
             ]
             .into_iter()
             .flatten(),
@@ -249,8 +257,12 @@ impl AdviceReport {
         blocks.push(Block::Note(format!("Predicted.{order} {}", self.cost_model)));
         blocks.extend(
             [
-                code("To rewrite an HDF5 file", &self.snippets.h5repack),
-                code("To rewrite a netCDF file", &self.snippets.nccopy),
+                self.lines(
+                    "h5repack",
+                    "To write a copy in the best shape",
+                    &self.snippets.h5repack,
+                ),
+                self.lines("nccopy", "With nccopy", &self.snippets.nccopy),
             ]
             .into_iter()
             .flatten(),

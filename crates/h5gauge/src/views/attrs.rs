@@ -5,9 +5,10 @@ use h5gauge_publish::charts::{self, Bar};
 use h5gauge_publish::{Block, Document};
 use h5gauge_study::Grid;
 use h5gauge_study::attrs::{Attribute, FindingGroup, Report, Verdict};
+use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{merged, more, room};
+use super::{merged, more, room, warnings};
 use crate::arguments::Reporting;
 use crate::output::{self, Format};
 
@@ -15,48 +16,74 @@ const VALUE_WIDTH: usize = 60;
 const WORST_FIRST: [Verdict; 5] =
     [Verdict::Fails, Verdict::Hidden, Verdict::Changed, Verdict::Unknown, Verdict::Ok];
 
-impl output::Report for Report {
-    fn document(&self, reporting: &Reporting) -> Document {
-        let (total, lost) = (self.attributes.len() as u64, self.lost() as u64);
-        let whom = if let [only] = &self.readers[..] { only } else { "some reader" };
-        let unknown = self
-            .attributes
-            .iter()
-            .filter(|it| it.readers.values().any(|verdict| verdict == Verdict::Unknown))
-            .count() as u64;
-        let mut lead = format!(
-            "{}, of which {} lost by {whom}.",
-            counted(total, "attribute"),
-            match lost {
-                0 => "none is".into(),
-                1 => "1 is".into(),
-                _ => format!("{} are", count(lost)),
-            }
-        );
-        lead.extend((unknown > 0).then(|| format!(" No observation covers {}.", count(unknown))));
-        lead.extend(
-            self.open_pmd.as_ref().map(|version| format!(" The file declares openPMD {version}.")),
-        );
+#[derive(Serialize)]
+pub(crate) struct AttrsView {
+    #[serde(flatten)]
+    pub(crate) report: Report,
+    /// Why readers refuse the whole file, if they do.
+    pub(crate) warnings: Vec<String>,
+}
 
-        let mut findings: Vec<Block> = self.findings.iter().map(finding).collect();
+impl AttrsView {
+    fn lead(&self) -> String {
+        let report = &self.report;
+        let total = counted(report.attributes.len() as u64, "attribute");
+        let whom = if let [only] = &report.readers[..] { only } else { "some reader" };
+        let are = |number: usize| {
+            format!("{} {}", count(number as u64), if number == 1 { "is" } else { "are" })
+        };
+        let mut lead = match (report.lost(), report.unknown()) {
+            (0, 0) => format!("{total}, of which none is lost by {whom}."),
+            (0, unknown) => format!(
+                "{total}, of which {} unknown: no observation says whether {whom} loses such an attribute.",
+                are(unknown)
+            ),
+            (lost, 0) => format!("{total}, of which {} lost by {whom}.", are(lost)),
+            (lost, unknown) => format!(
+                "{total}, of which {} lost by {whom} and {} unknown.",
+                are(lost),
+                are(unknown)
+            ),
+        };
+        if !self.warnings.is_empty() {
+            lead = format!(
+                "Ordinary readers refuse this file while it is open for writing, or marked so. It has {total}."
+            );
+        }
+        lead.extend(
+            report
+                .open_pmd
+                .as_ref()
+                .map(|version| format!(" The file declares openPMD {version}.")),
+        );
+        lead
+    }
+}
+
+impl output::Report for AttrsView {
+    fn document(&self, reporting: &Reporting) -> Document {
+        let (report, lead) = (&self.report, self.lead());
+        let mut findings: Vec<Block> = report.findings.iter().map(finding).collect();
         findings.splice(
             0..0,
             (!findings.is_empty()).then(|| Block::Heading("Findings, worst first".into())),
         );
         let note = Block::Note("Verdicts are predicted, by rules drawn from what each reader did with like attributes.".into());
         let blocks = if reporting.format == Format::Html {
-            let shown = &self.attributes[..self.attributes.len().min(room(reporting, 0))];
+            let shown = &report.attributes[..report.attributes.len().min(room(reporting, 0))];
             let list = [Block::Heading("Attributes".into()), Block::Table(table(shown))]
                 .into_iter()
-                .chain(more(self.attributes.len(), shown.len(), "attribute"));
-            [Block::Lead(lead), Block::Chart(chart(self)), note]
+                .chain(more(report.attributes.len(), shown.len(), "attribute"));
+            [Block::Lead(lead)]
                 .into_iter()
+                .chain(warnings(&self.warnings, reporting))
+                .chain([Block::Chart(chart(report)), note])
                 .chain(findings)
                 .chain(list)
                 .collect()
         } else {
             // The list can be long, so the answer comes last, where a terminal leaves the eye.
-            let objects = self.attributes.chunk_by(|a, b| a.object == b.object);
+            let objects = report.attributes.chunk_by(|a, b| a.object == b.object);
             let width = if reporting.all { usize::MAX } else { VALUE_WIDTH };
             let list = objects.map(|own| Block::Code {
                 label: own[0].object.clone(),
@@ -64,7 +91,7 @@ impl output::Report for Report {
             });
             list.chain(findings).chain([Block::Lead(lead), note]).collect()
         };
-        Document { title: self.file.clone(), blocks }
+        Document { title: report.file.clone(), blocks }
     }
 
     fn rows(&self) -> Vec<Value> {
@@ -73,17 +100,26 @@ impl output::Report for Report {
                 attribute.findings.iter().map(|finding| &finding.finding).collect();
             merged(
                 merged(json!(attribute), json!(attribute.readers)),
-                json!({ "file": self.file, "findings": findings }),
+                json!({ "file": self.report.file, "findings": findings, "value": value_cell(attribute) }),
             )
         };
-        self.attributes.iter().map(row).collect()
+        self.report.attributes.iter().map(row).collect()
     }
 
     fn columns(&self) -> Vec<&str> {
         let own = "file object name typeClass spaceClass dims type dataspace value unit findings"
             .split(' ');
-        own.chain(self.readers.iter().map(String::as_str)).collect()
+        own.chain(self.report.readers.iter().map(String::as_str)).collect()
     }
+}
+
+/// A negative number must not be taken for text, which would get a quote to keep it from being a formula.
+fn value_cell(attribute: &Attribute) -> Value {
+    let is_number = ["integer", "float"].contains(&attribute.type_class.as_str());
+    let negative = attribute.value.as_ref().filter(|value| is_number && value.starts_with('-'));
+    negative
+        .and_then(|value| value.parse().ok())
+        .map_or_else(|| json!(attribute.value), Value::Number)
 }
 
 fn finding(group: &FindingGroup) -> Block {
@@ -93,12 +129,10 @@ fn finding(group: &FindingGroup) -> Block {
         group.examples.join(", "),
         if others > 0 { format!(", and {} more", count(others)) } else { String::new() }
     );
-    let lines = vec![places, format!("Remedy: {} With h5py:", group.finding.remedy)];
-    Block::Finding {
-        title: group.finding.message.clone(),
-        lines,
-        code: Some(group.finding.snippet.clone()),
-    }
+    let code = Some(group.finding.snippet.clone()).filter(|snippet| !snippet.is_empty());
+    let lead_in = if code.is_some() { " With h5py:" } else { "" };
+    let lines = vec![places, format!("Remedy: {}{lead_in}", group.finding.remedy)];
+    Block::Finding { title: group.finding.message.clone(), lines, code }
 }
 
 fn value(attribute: &Attribute, width: usize) -> String {
@@ -166,7 +200,13 @@ fn chart(report: &Report) -> charts::Figure {
         Bar {
             label: reader.clone(),
             values,
-            figure: format!("{} lost", count(given(&Verdict::loses_it))),
+            figure: match (
+                count(given(&Verdict::loses_it)),
+                given(&|seen| seen == Verdict::Unknown),
+            ) {
+                (lost, 0) => format!("{lost} lost"),
+                (lost, unknown) => format!("{lost} lost, {} unknown", count(unknown)),
+            },
         }
     };
     let bars: Vec<_> = report.readers.iter().map(bar).collect();

@@ -6,6 +6,7 @@ mod reads;
 mod storage;
 mod survey;
 
+pub(crate) use attrs::AttrsView;
 use h5gauge_model::text;
 use h5gauge_publish::Block;
 use serde_json::Value;
@@ -29,6 +30,16 @@ fn more(total: usize, shown: usize, noun: &str) -> Option<Block> {
             "{}: --all shows them.",
             text::counted((total - shown) as u64, &format!("more {noun}"))
         ))
+    })
+}
+
+/// A page is passed on without the terminal that it was made in, so it repeats the warnings.
+fn warnings(warnings: &[String], reporting: &Reporting) -> Option<Block> {
+    let lines: Vec<_> = warnings.iter().map(|warning| text::sentence(warning)).collect();
+    (reporting.format == Format::Html && !lines.is_empty()).then(|| Block::Finding {
+        title: "Warning".into(),
+        lines,
+        code: None,
     })
 }
 

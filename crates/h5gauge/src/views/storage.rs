@@ -8,7 +8,7 @@ use h5gauge_study::Grid;
 use h5gauge_study::storage::{DatasetStorage, Finding, FindingKind, Report};
 use serde_json::{Value, json};
 
-use super::{facts, merged, more, room};
+use super::{facts, merged, more, room, warnings};
 use crate::arguments::Reporting;
 use crate::output::{self, Format};
 
@@ -30,7 +30,9 @@ impl output::Report for Report {
             counted(self.totals.dataset_count, "dataset"),
             largest.unwrap_or_default()
         );
-        let mut blocks = vec![Block::Lead(lead), Block::Heading("Where the bytes went".into())];
+        let mut blocks = vec![Block::Lead(lead)];
+        blocks.extend(warnings(&self.warnings, reporting));
+        blocks.push(Block::Heading("Where the bytes went".into()));
 
         if reporting.format == Format::Html {
             let bar = |(name, part): &(&str, u64)| Bar {
@@ -140,16 +142,17 @@ fn findings(findings: &[Finding], examples: usize) -> Vec<Block> {
             lines.extend((alike.len() > examples).then(|| {
                 format!("And {}.", counted((alike.len() - examples) as u64, "more dataset"))
             }));
-            let is_command = kind == FindingKind::DeadSpace;
-            lines.push(if is_command {
-                "Remedy: copy what is live to a new file.".into()
-            } else {
-                format!("Remedy: {}", alike[0].remedy)
+            let remedy = &alike[0].remedy;
+            let is_command = kind == FindingKind::DeadSpace && !remedy.is_empty();
+            lines.extend(match remedy.as_str() {
+                "" => None,
+                _ if is_command => Some("Remedy: copy what is live to a new file.".into()),
+                _ => Some(format!("Remedy: {remedy}")),
             });
             Block::Finding {
                 title: format!("{}: {} at stake", kind.title(), bytes(at_stake(&alike))),
                 lines,
-                code: is_command.then(|| alike[0].remedy.clone()),
+                code: is_command.then(|| remedy.clone()),
             }
         };
     let heading = (!kinds.is_empty()).then(|| Block::Heading("Findings".into()));

@@ -1,13 +1,13 @@
 //! The traps in a file.
 
-use h5gauge_model::CacheOverrides;
 use h5gauge_model::text::{self, count, counted, rounded};
+use h5gauge_model::{CacheOverrides, Reader};
 use h5gauge_publish::charts::{self, Bar};
 use h5gauge_publish::{Block, Document};
 use h5gauge_study::quoted;
 use serde_json::{Value, json};
 
-use super::{merged, more, room};
+use super::{merged, more, room, warnings};
 use crate::arguments::Reporting;
 use crate::inquiry::Survey;
 use crate::output::Report;
@@ -24,6 +24,9 @@ impl Report for Survey {
         let flags: String = flags.into_iter().flatten().collect();
         let checked = counted(self.datasets_checked, "chunked dataset");
         let lead = match (self.datasets_checked, self.traps.len()) {
+            (0, _) if self.datasets_skipped > 0 || !self.warnings.is_empty() => {
+                "No chunked dataset was checked.".into()
+            }
             (0, _) => {
                 "No traps: this file holds no chunks to check, and only chunks are cached.".into()
             }
@@ -32,6 +35,7 @@ impl Report for Survey {
         };
         let shown = &self.traps[..self.traps.len().min(room(reporting, 4))];
         let mut blocks = vec![Block::Lead(lead)];
+        blocks.extend(warnings(&self.warnings, reporting));
         let bars = shown.iter().take(12).map(|it| Bar {
             label: format!("{} by {}", it.dataset, it.trap.pattern),
             values: vec![it.trap.slowdown],
@@ -52,7 +56,7 @@ impl Report for Survey {
             } else {
                 String::new()
             };
-            let readers = if trap.readers.len() == 5 {
+            let readers = if trap.readers == Reader::KNOWN {
                 "every reader".into()
             } else {
                 text::joined(trap.readers.iter().map(|reader| reader.name()), ", ")

@@ -5,14 +5,13 @@ use std::os::unix::process::parent_id;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use h5gauge_core::{LibraryError, Origin, attrs, progress, storage, studies};
+use h5gauge_core::{LibraryError, Origin, progress, storage, studies};
+use h5gauge_file::Unreadable;
 use serde::Serialize;
 
 use super::{ANSWER, DEBUG_VARIABLE, FAILURE, ITEM, PROGRESS, Request, STALLED};
 use crate::inquiry;
 
-/// Enough of a value to fill the width that reports give it.
-const VALUE_LEAVES: usize = 64;
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(200);
 
 pub(crate) fn serve(timeout: u64) -> Result<()> {
@@ -25,8 +24,11 @@ pub(crate) fn serve(timeout: u64) -> Result<()> {
             let stack = error
                 .downcast_ref::<LibraryError>()
                 .filter(|_| std::env::var_os(DEBUG_VARIABLE).is_some());
+            // It has all that matters of the errors beneath it.
+            let unreadable = error.downcast_ref::<Unreadable>().map(ToString::to_string);
             let mut message = format!(
-                "{error:#}{}",
+                "{}{}",
+                unreadable.unwrap_or_else(|| format!("{error:#}")),
                 stack.map(|error| format!("\n{}", error.stack)).unwrap_or_default()
             );
             if let Some(input) = request.input().filter(|input| !message.starts_with(input)) {
@@ -58,18 +60,7 @@ fn answer(request: &Request, out: &mut impl Write) -> Result<()> {
             )?;
             send(out, ANSWER, &report)
         }
-        Request::Attrs { file, readers } => {
-            let inventory = attrs::inventory(&Origin::Path(file.into()), VALUE_LEAVES)?;
-            send(
-                out,
-                ANSWER,
-                &h5gauge_study::attrs::Report::new(
-                    file.to_string_lossy().into(),
-                    inventory,
-                    readers,
-                ),
-            )
-        }
+        Request::Attrs { file, readers } => send(out, ANSWER, &inquiry::attributes(file, readers)?),
         Request::Survey { file, dataset, readers, overrides } => {
             send(out, ANSWER, &inquiry::survey(file, dataset.as_deref(), readers, *overrides)?)
         }

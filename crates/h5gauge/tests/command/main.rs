@@ -4,6 +4,7 @@ mod bad_input;
 mod common;
 mod corpus;
 mod docs;
+mod harm;
 mod publishing;
 mod reads;
 mod recording;

@@ -3,37 +3,12 @@
 use h5gauge_model::{Evidence, text};
 use serde::{Deserialize, Serialize};
 
-use super::findings::{Collector, portability};
-use super::{Datum, Finding, FindingGroup, Naming, READERS, TypeKind, Verdicts, openpmd};
+use super::findings::{Advice, Collector, portability};
+use super::snippet::Mender;
+use super::{Facts, Finding, FindingGroup, Inventory, KNOWN_READERS, Verdict, Verdicts, openpmd};
+use crate::Description;
 
 const VALUE_WIDTH: usize = 200;
-
-/// What the core crate reads of one attribute.
-#[derive(Clone, Debug)]
-pub struct Facts {
-    pub object: String,
-    pub name: String,
-    pub type_class: &'static str,
-    pub kind: TypeKind,
-    pub naming: Naming,
-    /// The bytes in one element, in memory.
-    pub type_bytes: usize,
-    /// In h5dump's notation, like `dataspace`.
-    pub datatype: String,
-    pub dataspace: String,
-    /// Empty for a scalar dataspace, and `None` for a null one.
-    pub dims: Option<Vec<u64>>,
-    /// `None` if there is none, or if the library cannot read it. A long one is cut short.
-    pub value: Option<Datum>,
-    pub on_dimension_scale: bool,
-}
-
-#[derive(Debug, Default)]
-pub struct Inventory {
-    /// The path of each group and dataset, and whether it is a dataset.
-    pub objects: Vec<(String, bool)>,
-    pub attributes: Vec<Facts>,
-}
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -70,30 +45,59 @@ pub struct Report {
 }
 
 impl Report {
-    /// Judges a file's attributes for `readers`, or for all readers if that is empty.
+    /// Judges attributes for `readers`, or for all readers if that is empty. An inventory says too
+    /// little to show that a snippet is safe, so the findings have none.
     pub fn new(file: String, inventory: Inventory, readers: &[String]) -> Self {
+        Self::judge(file, inventory, readers, |_, advice| advice.without_snippet())
+    }
+
+    /// As `new`, with a snippet for each finding that can have one.
+    #[doc(hidden)]
+    pub fn of(file: String, description: &Description, readers: &[String]) -> Self {
+        let (mut mender, attributes) =
+            (Mender::new(description), Vec::from_iter(description.attributes()));
+        Self::judge(file, Inventory::of(description), readers, |nth, advice| {
+            let ((object, attribute), aim) = (attributes[nth], advice.aim);
+            let mut finding = advice.without_snippet();
+            match aim.map(|aim| mender.snippet(object, attribute, aim)) {
+                Some(Ok(snippet)) => finding.snippet = snippet,
+                Some(Err(withheld)) => finding.remedy = withheld.explain(&finding.remedy),
+                None => {}
+            }
+            finding
+        })
+    }
+
+    /// `conclude` turns advice on the nth attribute into a finding.
+    fn judge(
+        file: String,
+        inventory: Inventory,
+        readers: &[String],
+        mut conclude: impl FnMut(usize, Advice) -> Finding,
+    ) -> Self {
         let chosen = |reader: &str| readers.is_empty() || readers.iter().any(|name| name == reader);
         let open_pmd = openpmd::version(&inventory);
+        let base_path = openpmd::base_path(&inventory).map(str::to_owned);
         let mut collector = Collector::default();
         if open_pmd.as_ref().is_some_and(|version| version.starts_with("1.")) {
             for (object, name, advice) in openpmd::missing(&inventory) {
-                collector.add(object, name, advice);
+                collector.add(object, name, &advice.without_snippet());
             }
         }
-        let judge = |facts: Facts| {
+        let judge = |(nth, facts): (usize, Facts)| {
             let verdicts = facts.verdicts();
-            let readers =
-                Verdicts(std::array::from_fn(|nth| chosen(READERS[nth]).then_some(verdicts[nth])));
+            let readers = Verdicts(std::array::from_fn(|nth| {
+                chosen(KNOWN_READERS[nth]).then_some(verdicts[nth])
+            }));
             let advice = [
                 portability(&facts, &readers),
-                open_pmd.as_ref().and_then(|_| openpmd::check(&facts)),
+                open_pmd.as_ref().and_then(|_| openpmd::check(base_path.as_deref(), &facts)),
             ];
-            let findings = advice
-                .into_iter()
-                .flatten()
-                .map(|advice| collector.add(&facts.object, &facts.name, advice));
+            let findings: Vec<_> =
+                advice.into_iter().flatten().map(|it| conclude(nth, it)).collect();
+            findings.iter().for_each(|finding| collector.add(&facts.object, &facts.name, finding));
             Attribute {
-                findings: findings.collect(),
+                findings,
                 readers,
                 unit: openpmd::unit(&facts),
                 value: facts
@@ -113,8 +117,9 @@ impl Report {
                 dataspace: facts.dataspace,
             }
         };
-        let attributes = inventory.attributes.into_iter().map(judge).collect();
-        let readers = READERS.into_iter().filter(|reader| chosen(reader)).map(Into::into).collect();
+        let attributes = inventory.attributes.into_iter().enumerate().map(judge).collect();
+        let readers =
+            KNOWN_READERS.into_iter().filter(|reader| chosen(reader)).map(Into::into).collect();
         Self {
             file,
             evidence: Evidence::Predicted,
@@ -131,5 +136,15 @@ impl Report {
             .iter()
             .filter(|attribute| attribute.readers.values().any(|verdict| verdict.loses_it()))
             .count()
+    }
+
+    /// The attributes that no chosen reader is known to lose, and some has not been observed on.
+    #[doc(hidden)]
+    pub fn unknown(&self) -> usize {
+        let is_open = |verdicts: &Verdicts| {
+            verdicts.values().any(|it| it == Verdict::Unknown)
+                && !verdicts.values().any(Verdict::loses_it)
+        };
+        self.attributes.iter().filter(|attribute| is_open(&attribute.readers)).count()
     }
 }

@@ -3,15 +3,18 @@
 use serde::de::{Error, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::{READERS, Verdict};
+use super::{KNOWN_READERS, Verdict};
 
-/// In the order of `READERS`; `None` for a reader that was not chosen. In JSON, a map by name.
+/// In the order of `KNOWN_READERS`; `None` for a reader that was not chosen. In JSON, a map by name.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Verdicts(pub(super) [Option<Verdict>; READERS.len()]);
+pub struct Verdicts(pub(super) [Option<Verdict>; KNOWN_READERS.len()]);
 
 impl Verdicts {
     pub fn iter(&self) -> impl Iterator<Item = (&'static str, Verdict)> + use<> {
-        READERS.into_iter().zip(self.0).filter_map(|(reader, verdict)| Some((reader, verdict?)))
+        KNOWN_READERS
+            .into_iter()
+            .zip(self.0)
+            .filter_map(|(reader, verdict)| Some((reader, verdict?)))
     }
 
     pub fn values(&self) -> impl Iterator<Item = Verdict> + use<> {
@@ -45,8 +48,9 @@ impl<'de> Visitor<'de> for Verdicts {
 
     fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
         while let Some((name, verdict)) = map.next_entry::<&str, _>()? {
-            let nth = READERS.iter().position(|reader| *reader == name);
-            self.0[nth.ok_or_else(|| A::Error::unknown_field(name, &READERS))?] = Some(verdict);
+            let nth = KNOWN_READERS.iter().position(|reader| *reader == name);
+            self.0[nth.ok_or_else(|| A::Error::unknown_field(name, &KNOWN_READERS))?] =
+                Some(verdict);
         }
         Ok(self)
     }

@@ -4,12 +4,13 @@ use h5gauge_model::text::{bytes, count, rounded, shape};
 use serde::{Deserialize, Serialize};
 
 use super::{DatasetStorage, Space};
-use crate::quoted;
+use crate::filter::{FLETCHER32, LZ4, LZF, NBIT, SCALE_OFFSET, SHUFFLE, SZIP};
+use crate::tools::Hazard;
 
 /// Less than this is not worth anyone's attention.
 const NOTABLE_BYTES: u64 = 4096;
 /// Shuffle and fletcher32 are not meant to shrink anything.
-const NOT_COMPRESSORS: [u32; 2] = [2, 3];
+const NOT_COMPRESSORS: [u32; 2] = [SHUFFLE, FLETCHER32];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -19,6 +20,7 @@ pub enum FindingKind {
     UselessFilter,
     HeapData,
     DeadSpace,
+    PagePadding,
 }
 
 impl FindingKind {
@@ -29,6 +31,7 @@ impl FindingKind {
             Self::UselessFilter => "A filter does not shrink the data",
             Self::HeapData => "Variable-length data is never compressed",
             Self::DeadSpace => "Dead space",
+            Self::PagePadding => "Pages are mostly empty",
         }
     }
 }
@@ -41,28 +44,91 @@ pub struct Finding {
     /// The bytes at stake.
     pub bytes: u64,
     pub message: String,
+    /// For dead space a command, which is empty, and `null` in JSON, unless it is known to be safe.
+    #[serde(with = "crate::null_if_empty")]
     pub remedy: String,
 }
 
+impl Finding {
+    /// Gives dead space its command, or says why it has none.
+    #[doc(hidden)]
+    pub fn offer(&mut self, command: Result<String, Hazard>) {
+        match command {
+            Ok(command) => self.remedy = command,
+            Err(hazard) => {
+                self.message += &format!(" No h5repack command is given, since {hazard}.")
+            }
+        }
+    }
+}
+
+/// How a file that hands out space in pages uses them.
+#[derive(Clone, Copy, Debug)]
+pub struct Pages {
+    pub page_bytes: u64,
+    /// The pages in which some raw data or global heap lies.
+    pub with_data: u64,
+}
+
+impl Pages {
+    /// The most that a file with this content could take if it were fresh. Nothing crosses the border
+    /// of a page unless it must, so metadata can take up to twice its size.
+    fn fresh_bytes(self, space: &Space) -> u64 {
+        let metadata = space.chunk_indexes + space.object_headers + space.groups + space.superblock;
+        let pages = self.with_data + 2 * metadata.div_ceil(self.page_bytes);
+        pages.saturating_mul(self.page_bytes)
+    }
+}
+
 /// Largest first.
-pub(super) fn find(file: &str, space: &Space, datasets: &[DatasetStorage]) -> Vec<Finding> {
+pub(super) fn find(
+    space: &Space,
+    pages: Option<Pages>,
+    datasets: &[DatasetStorage],
+) -> Vec<Finding> {
     let mut findings: Vec<Finding> = datasets.iter().flat_map(of_dataset).collect();
-    let dead = space.unreferenced + space.free_space;
-    if dead >= 2 * NOTABLE_BYTES && dead >= space.total() / 10 {
-        let file = if file.starts_with('-') { format!("./{file}") } else { file.to_owned() };
-        findings.push(Finding {
-            finding: FindingKind::DeadSpace,
-            dataset: None,
-            bytes: dead,
-            message: format!(
-                "{} is free or unreferenced, as deleting and rewriting leave it.",
-                bytes(dead)
-            ),
-            remedy: format!("h5repack {} repacked.h5", quoted(&file)),
-        });
+    let unused = space.unreferenced + space.free_space;
+    let dead = pages
+        .map_or(unused, |pages| unused.min(space.total().saturating_sub(pages.fresh_bytes(space))));
+    let mut report = |finding, bytes, message, remedy: &str| {
+        if bytes >= 2 * NOTABLE_BYTES && bytes >= space.total() / 10 {
+            findings.push(Finding {
+                finding,
+                dataset: None,
+                bytes,
+                message,
+                remedy: remedy.into(),
+            });
+        }
+    };
+    let message = format!(
+        "{} is free or unreferenced. Deleting, rewriting and aligning all leave such gaps.",
+        bytes(dead)
+    );
+    report(FindingKind::DeadSpace, dead, message, "");
+    if let Some(pages) = pages {
+        let message = format!(
+            "The file is made of whole pages of {}, and {} is the unused part of those. A plain rewrite keeps it.",
+            bytes(pages.page_bytes),
+            bytes(unused - dead)
+        );
+        let remedy =
+            "If the file is not for remote reading, write it with smaller pages or with none.";
+        report(FindingKind::PagePadding, unused - dead, message, remedy);
     }
     findings.sort_by_key(|finding| std::cmp::Reverse(finding.bytes));
     findings
+}
+
+/// About how many bytes of one repeated value a filter turns into one.
+fn shrinks_runs_by(filter: u32) -> u64 {
+    match filter {
+        SHUFFLE | FLETCHER32 | NBIT | SCALE_OFFSET => 1,
+        LZF | SZIP => 88,
+        LZ4 => 255,
+        // The bound of deflate, which stronger compressors exceed.
+        _ => 1000,
+    }
 }
 
 fn of_dataset(dataset: &DatasetStorage) -> Vec<Finding> {
@@ -81,19 +147,24 @@ fn of_dataset(dataset: &DatasetStorage) -> Vec<Finding> {
 
     if dataset.padding_bytes >= NOTABLE_BYTES && dataset.padding_bytes > unfiltered / 2 {
         let share = dataset.padding_bytes as f64 / unfiltered as f64;
-        let squeezed = if dataset.filters.is_empty() {
-            ""
-        } else {
-            " Filters shrink it on disk, but every read decodes it."
-        };
-        let message = format!(
-            "{}% of each stored byte is padding: the chunks are {} and the array is {}.{squeezed}",
-            rounded(100.0 * share),
+        let shrunk_by = dataset.filters.iter().copied().map(shrinks_runs_by).max().unwrap_or(1);
+        let on_disk =
+            ((stored as f64 * share).round() as u64).min(dataset.padding_bytes / shrunk_by);
+        let shapes = format!(
+            "the chunks are {} and the array is {}",
             shape(chunks),
             shape(dataset.shape.as_deref().unwrap_or_default())
         );
+        let percent = rounded(100.0 * share);
+        let message = match shrunk_by {
+            1 => format!("{percent}% of each stored byte is padding: {shapes}."),
+            _ => format!(
+                "{percent}% of what each read decodes is padding: {shapes}. Compressed, it takes only about {}.",
+                bytes(on_disk)
+            ),
+        };
         let remedy = "Choose chunks that divide the shape and are no longer than it.";
-        report(FindingKind::Padding, (stored as f64 * share).round() as u64, message, remedy);
+        report(FindingKind::Padding, on_disk, message, remedy);
     }
     if dataset.chunk_count >= 32 && dataset.index_bytes >= stored.max(NOTABLE_BYTES / 4) {
         let message = format!(

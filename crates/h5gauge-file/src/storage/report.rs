@@ -3,8 +3,7 @@
 use h5gauge_model::{Evidence, Layout};
 use serde::{Deserialize, Serialize};
 
-use super::Finding;
-use crate::ByteMap;
+use super::{ByteMap, Finding, Pages};
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -140,6 +139,19 @@ impl Report {
     pub fn new(
         file: String,
         space: Space,
+        datasets: Vec<DatasetStorage>,
+        byte_map: ByteMap,
+        warnings: Vec<String>,
+    ) -> Self {
+        Self::with_pages(file, space, None, datasets, byte_map, warnings)
+    }
+
+    /// As `new`, for a file that may hand out its space in pages.
+    #[doc(hidden)]
+    pub fn with_pages(
+        file: String,
+        space: Space,
+        pages: Option<Pages>,
         mut datasets: Vec<DatasetStorage>,
         byte_map: ByteMap,
         warnings: Vec<String>,
@@ -173,7 +185,7 @@ impl Report {
             virtual_bytes: sum(|d| if d.layout == Layout::Virtual { d.nominal_bytes } else { 0 }),
             dataset_count: datasets.len() as u64,
         };
-        let findings = super::findings::find(&file, &space, &datasets);
+        let findings = super::findings::find(&space, pages, &datasets);
         Self {
             file,
             evidence: Evidence::Measured,
@@ -186,26 +198,4 @@ impl Report {
             datasets,
         }
     }
-}
-
-/// A filter's usual name, by its id in The HDF Group's register.
-pub fn filter_name(id: u32) -> Option<&'static str> {
-    Some(match id {
-        1 => "gzip",
-        2 => "shuffle",
-        3 => "fletcher32",
-        4 => "szip",
-        5 => "nbit",
-        6 => "scaleoffset",
-        305 => "lzo",
-        307 => "bzip2",
-        32000 => "lzf",
-        32001 => "blosc",
-        32004 => "lz4",
-        32008 => "bitshuffle",
-        32013 => "zfp",
-        32015 => "zstd",
-        32026 => "blosc2",
-        _ => return None,
-    })
 }

@@ -7,21 +7,17 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::Facts;
+use crate::netcdf::BOOKKEEPING;
 
+/// The readers of a study of attributes.
 pub const READERS: [&str; 6] =
     ["h5py", "hdf5-1.14", "hdf5-2.0", "hdf5-2.3", "netcdf-4.9", "netcdf-4.10"];
+/// A new reader goes last, so that no column of a CSV moves. `netcdf-4.9` is 4.9.0.
+pub const KNOWN_READERS: [&str; 7] =
+    ["h5py", "hdf5-1.14", "hdf5-2.0", "hdf5-2.3", "netcdf-4.9", "netcdf-4.10", "netcdf-4.9.3"];
 
 /// Names that other HDF5 conventions use too, and that netCDF keeps for itself.
-pub(super) const NETCDF_RESERVED: [&str; 2] = ["CLASS", "NAME"];
-/// What netCDF and the dimension-scale interface write for their own use.
-const BOOKKEEPING: [&str; 6] = [
-    "DIMENSION_LIST",
-    "REFERENCE_LIST",
-    "_NCProperties",
-    "_Netcdf4Coordinates",
-    "_Netcdf4Dimid",
-    "_nc3_strict",
-];
+pub const NETCDF_RESERVED: [&str; 2] = ["CLASS", "NAME"];
 
 /// From best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -49,52 +45,6 @@ impl Verdict {
     }
 }
 
-/// Types that readers treat alike.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum TypeKind {
-    Integer,
-    Float,
-    Float16,
-    LongDouble,
-    Complex,
-    FixedString,
-    SpacePaddedString,
-    VariableString,
-    Bitfield,
-    Opaque,
-    Reference,
-    Enum,
-    /// Of numbers.
-    Compound,
-    /// With members that are not numbers.
-    MixedCompound,
-    Array,
-    Vlen,
-    Other,
-}
-
-impl TypeKind {
-    /// netCDF shows these only if it knows the type by a name.
-    pub fn needs_a_name(self) -> bool {
-        matches!(
-            self,
-            Self::Compound | Self::MixedCompound | Self::Enum | Self::Opaque | Self::Vlen
-        )
-    }
-}
-
-/// Where else in the file a type is found.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Naming {
-    Anonymous,
-    /// It is committed, or equals a type that is.
-    Committed,
-    /// It equals the type of a dataset.
-    LikeDataset,
-}
-
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Seen {
     pub verdict: Verdict,
@@ -103,29 +53,29 @@ pub struct Seen {
 }
 
 #[derive(Deserialize)]
-pub(super) struct Observed {
+pub struct Observed {
     /// The program and version behind each reader's name.
-    pub(super) readers: IndexMap<String, String>,
-    pub(super) fixtures: Vec<ObservedFixture>,
+    pub readers: IndexMap<String, String>,
+    pub fixtures: Vec<ObservedFixture>,
 }
 
 #[derive(Deserialize)]
-pub(super) struct ObservedFixture {
-    pub(super) sha256: String,
+pub struct ObservedFixture {
+    pub sha256: String,
     rule: String,
-    pub(super) readers: IndexMap<String, Seen>,
+    pub readers: IndexMap<String, Seen>,
 }
 
-pub(super) static OBSERVED: LazyLock<Observed> = LazyLock::new(|| {
+pub static OBSERVED: LazyLock<Observed> = LazyLock::new(|| {
     serde_json::from_str(include_str!("observed.json"))
         .expect("`cargo xtask interop` writes valid JSON")
 });
 
-/// Verdicts in the order of `READERS`. Where two fixtures of a rule disagree, the rule says nothing.
-static RULES: LazyLock<HashMap<&str, [Verdict; READERS.len()]>> = LazyLock::new(|| {
+/// Verdicts in the order of `KNOWN_READERS`. Where two fixtures of a rule disagree, the rule says nothing.
+static RULES: LazyLock<HashMap<&str, [Verdict; KNOWN_READERS.len()]>> = LazyLock::new(|| {
     let mut rules = HashMap::new();
     for fixture in &OBSERVED.fixtures {
-        let verdicts = READERS.map(|reader| {
+        let verdicts = KNOWN_READERS.map(|reader| {
             fixture.readers.get(reader).map_or(Verdict::Unknown, |seen| seen.verdict)
         });
         let known = rules.entry(fixture.rule.as_str()).or_insert(verdicts);
@@ -152,7 +102,7 @@ impl Facts {
     pub(super) fn rank(&self) -> &'static str {
         match self.dims.as_deref() {
             None => "null",
-            Some(dims) if dims.contains(&0) => "empty",
+            Some([0]) => "empty",
             Some([]) => "scalar",
             Some([1]) => "one",
             Some([_]) => "list",
@@ -162,19 +112,19 @@ impl Facts {
 
     /// The rule that covers this attribute, such as `compound anonymous scalar`.
     pub fn rule(&self) -> String {
-        let word = |value: serde_json::Value| crate::cell_text(&value);
-        let mut rule = word(serde_json::json!(self.kind));
+        let mut rule = <&str>::from(self.kind).to_owned();
         if self.kind.needs_a_name() {
-            rule = format!("{rule} {}", word(serde_json::json!(self.naming)));
+            rule = format!("{rule} {}", <&str>::from(self.naming));
         }
         format!("{rule} {}{}", self.rank(), if self.has_reserved_name() { " reserved" } else { "" })
     }
 
-    /// In the order of `READERS`.
-    pub(super) fn verdicts(&self) -> [Verdict; READERS.len()] {
+    /// In the order of `KNOWN_READERS`.
+    #[doc(hidden)]
+    pub fn verdicts(&self) -> [Verdict; KNOWN_READERS.len()] {
         if self.is_bookkeeping() {
-            return [Verdict::Ok; READERS.len()];
+            return [Verdict::Ok; KNOWN_READERS.len()];
         }
-        RULES.get(self.rule().as_str()).copied().unwrap_or([Verdict::Unknown; READERS.len()])
+        RULES.get(self.rule().as_str()).copied().unwrap_or([Verdict::Unknown; KNOWN_READERS.len()])
     }
 }

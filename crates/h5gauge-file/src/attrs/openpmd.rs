@@ -4,11 +4,56 @@ use std::collections::{HashMap, HashSet};
 
 use h5gauge_model::text;
 
-use super::findings::{AS_FLOAT64, Advice};
-use super::{Datum, Facts, Inventory, Severity, TypeKind};
+use super::findings::Advice;
+use super::snippet::Aim;
+use super::{Facts, Inventory, Severity};
+use crate::{Datum, Description, Object, TypeKind};
 
 /// Length, mass, time, current, temperature, amount of substance, luminous intensity.
 const BASE_UNITS: [&str; 7] = ["m", "kg", "s", "A", "K", "mol", "cd"];
+
+const DEFAULT_BASE_PATH: &str = "/data/%T/";
+/// The attributes that the standard defines on the root group.
+const ON_ROOT: [&str; 14] = [
+    "author",
+    "basePath",
+    "comment",
+    "date",
+    "iterationEncoding",
+    "iterationFormat",
+    "machine",
+    "meshesPath",
+    "openPMD",
+    "openPMDextension",
+    "particlesPath",
+    "software",
+    "softwareDependencies",
+    "softwareVersion",
+];
+
+fn parts(path: &str) -> Vec<&str> {
+    path.split('/').filter(|part| !matches!(*part, "" | ".")).collect()
+}
+
+/// Whether `path` is `home`, in which `%T` stands for any iteration, or lies under it.
+fn lies_in(home: &[&str], path: &[&str]) -> bool {
+    path.len() >= home.len()
+        && home.iter().zip(path).all(|(wanted, part)| wanted.contains("%T") || wanted == part)
+}
+
+/// The standard speaks of its own root attributes and of what lies under `basePath`. The rest is free.
+fn is_in_scope(base_path: Option<&str>, object: &str, name: &str) -> bool {
+    (object == "/" && ON_ROOT.contains(&name))
+        || lies_in(&parts(base_path.unwrap_or(DEFAULT_BASE_PATH)), &parts(object))
+}
+
+pub(crate) fn governs(file: &Description, object: &Object, name: &str) -> bool {
+    is_in_scope(file.root().text("basePath"), &object.path.to_string(), name)
+}
+
+pub(super) fn base_path(inventory: &Inventory) -> Option<&str> {
+    root_text(inventory, "basePath")
+}
 
 fn root_text<'a>(inventory: &'a Inventory, name: &str) -> Option<&'a str> {
     let facts = inventory
@@ -42,60 +87,41 @@ pub(super) fn unit(facts: &Facts) -> Option<String> {
     (powers.len() == BASE_UNITS.len()).then(|| if unit.is_empty() { "1".into() } else { unit })
 }
 
-fn advice(
-    finding: &'static str,
-    message: &str,
-    remedy: &'static str,
-    python: &'static str,
-) -> Advice {
-    Advice { finding, severity: Severity::Nonconforming, message: message.into(), remedy, python }
+fn advice(finding: &'static str, message: &str, remedy: &'static str, aim: Option<Aim>) -> Advice {
+    Advice { finding, severity: Severity::Nonconforming, message: message.into(), remedy, aim }
 }
 
-fn unit_dimension(message: &str, python: &'static str) -> Advice {
+fn unit_dimension(message: &str, aim: Option<Aim>) -> Advice {
     let remedy = "Write 7 float64 in a simple dataspace: the powers of m, kg, s, A, K, mol and cd.";
-    advice("openpmd-unit-dimension", message, remedy, python)
+    advice("openpmd-unit-dimension", message, remedy, aim)
 }
 
-fn unit_si(message: &str, python: &'static str) -> Advice {
-    advice(
-        "openpmd-unit-si",
-        message,
-        "Write one float64: the factor that turns the values into SI units.",
-        python,
-    )
+fn unit_si(message: &str, aim: Option<Aim>) -> Advice {
+    let remedy = "Write one float64: the factor that turns the values into SI units.";
+    advice("openpmd-unit-si", message, remedy, aim)
 }
 
-const NEW_UNIT_DIMENSION: &str =
-    "attrs[name] = np.array([0, 0, 0, 0, 0, 0, 0], \"f8\")  # fill in the powers";
-const NEW_UNIT_SI: &str = "attrs[name] = np.float64(1)  # fill in the factor";
-
-pub(super) fn check(facts: &Facts) -> Option<Advice> {
+pub(super) fn check(base_path: Option<&str>, facts: &Facts) -> Option<Advice> {
     let is_float64 = |dims: &[u64]| {
         facts.kind == TypeKind::Float
             && facts.type_bytes == 8
             && facts.dims.as_deref() == Some(dims)
     };
     match facts.name.as_str() {
-        "unitDimension" if !is_float64(&[7]) => {
-            let convert = "attrs[name] = np.array(attrs[name].tolist(), \"f8\").ravel()";
-            let python = if unit(facts).is_some() { convert } else { NEW_UNIT_DIMENSION };
-            Some(unit_dimension(
-                "openPMD wants unitDimension as 7 float64, and this is something else.",
-                python,
-            ))
-        }
-        "unitSI" if !is_float64(&[]) => {
-            let is_number = facts.value.as_ref().is_some_and(|value| value.as_f64().is_some());
-            Some(unit_si(
-                "openPMD wants unitSI as one float64, and this is something else.",
-                if is_number { AS_FLOAT64 } else { NEW_UNIT_SI },
-            ))
-        }
+        name if !is_in_scope(base_path, &facts.object, name) => None,
+        "unitDimension" if !is_float64(&[7]) => Some(unit_dimension(
+            "openPMD wants unitDimension as 7 float64, and this is something else.",
+            Some(Aim::Float64(7)),
+        )),
+        "unitSI" if !is_float64(&[]) => Some(unit_si(
+            "openPMD wants unitSI as one float64, and this is something else.",
+            Some(Aim::Float64(1)),
+        )),
         _ if facts.kind == TypeKind::VariableString => Some(advice(
             "openpmd-string",
             "openPMD wants fixed-length strings, and this one has a variable length.",
             "Write a fixed-length string.",
-            "attrs[name] = np.char.encode(np.array(attrs[name], \"U\"))",
+            Some(Aim::FixedString),
         )),
         _ => None,
     }
@@ -103,13 +129,7 @@ pub(super) fn check(facts: &Facts) -> Option<Advice> {
 
 /// The records of an openPMD 1 file that lack `unitDimension`, and the components that lack `unitSI`.
 pub(super) fn missing(inventory: &Inventory) -> Vec<(&str, &'static str, Advice)> {
-    let parts = |path: &str| {
-        path.split('/')
-            .filter(|part| !matches!(*part, "" | "."))
-            .map(str::to_owned)
-            .collect::<Vec<_>>()
-    };
-    let base = parts(root_text(inventory, "basePath").unwrap_or("/data/%T/"));
+    let base = parts(base_path(inventory).unwrap_or(DEFAULT_BASE_PATH));
     // A mesh lies directly under its path; a particle record lies under its species.
     let homes = [("meshesPath", 1), ("particlesPath", 2)];
     let homes = homes.map(|(name, depth)| {
@@ -124,20 +144,16 @@ pub(super) fn missing(inventory: &Inventory) -> Vec<(&str, &'static str, Advice)
     for (object, is_dataset) in &inventory.objects {
         let path = parts(object);
         let below_record = homes.iter().flatten().find_map(|(home, depth)| {
-            let inside = home
-                .iter()
-                .zip(&path)
-                .all(|(wanted, part)| wanted.contains("%T") || wanted == part);
             path.len()
                 .checked_sub(home.len() + depth)
-                .filter(|_| inside && !path.iter().any(|part| part == "particlePatches"))
+                .filter(|_| lies_in(home, &path) && !path.contains(&"particlePatches"))
         });
         let has = |name| names.get(object.as_str()).is_some_and(|names| names.contains(name));
         if below_record == Some(0) && !has("unitDimension") {
             missing.push((
                 object.as_str(),
                 "unitDimension",
-                unit_dimension("An openPMD record has no unitDimension.", NEW_UNIT_DIMENSION),
+                unit_dimension("An openPMD record has no unitDimension.", None),
             ));
         }
         // A constant component is a group with a `value`.
@@ -145,7 +161,7 @@ pub(super) fn missing(inventory: &Inventory) -> Vec<(&str, &'static str, Advice)
             missing.push((
                 object.as_str(),
                 "unitSI",
-                unit_si("An openPMD component has no unitSI.", NEW_UNIT_SI),
+                unit_si("An openPMD component has no unitSI.", None),
             ));
         }
     }

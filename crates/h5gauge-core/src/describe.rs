@@ -1,0 +1,66 @@
+//! Turns a file into a plain description, from which all findings follow.
+
+use anyhow::Result;
+use h5gauge_file::header::Header;
+use h5gauge_file::{Attribute, Body, Container, Dataset, Description, Object, ReadAt};
+
+use crate::ffi::{self, Datatype, Kind};
+use crate::open::Opened;
+use crate::source::Parsed;
+use crate::walk::{Found, walk};
+use crate::{Origin, blame};
+
+/// Enough of a value to fill the width that reports give it, and to see what a snippet would do to it.
+pub const VALUE_LEAVES: usize = 64;
+/// Room for the line with which a program signs its user block.
+const SIGNATURE_BYTES: u64 = 128;
+
+/// Decodes about `leaves` numbers or strings of each attribute's value.
+pub fn describe(origin: &Origin, leaves: usize) -> Result<Description> {
+    let opened = origin.open()?;
+    let container =
+        container(&opened).map_err(|error| blame::for_reading(&opened.medium, None, error))?;
+    let (mut objects, mut buffer) = (Vec::new(), Vec::new());
+    walk(&opened, |found| {
+        objects.push(object(&opened, found, leaves, &mut buffer)?);
+        Ok(())
+    })?;
+    Ok(Description { container, objects })
+}
+
+fn container(Opened { file, medium }: &Opened) -> Result<Container> {
+    let (bytes, sizes) = (Parsed(&*medium.source), file.sizes()?);
+    let signature_bytes = medium.superblock.offset.min(SIGNATURE_BYTES) as usize;
+    Ok(Container {
+        bytes: bytes.length(),
+        superblock: medium.superblock.clone(),
+        user_block_start: bytes.bytes_at(0, signature_bytes).unwrap_or_default(),
+        page_bytes: sizes.page_bytes,
+        shares_messages: sizes.shared_messages > 0,
+        writer: medium.writer.clone(),
+    })
+}
+
+fn object(opened: &Opened, found: Found, leaves: usize, buffer: &mut Vec<u8>) -> Result<Object> {
+    let Found { path, address, kind, object, links, .. } = found;
+    let mut attributes = Vec::new();
+    for (name, creation_order) in object.attribute_names()? {
+        let attribute = object.attribute(&name)?;
+        let (datatype, space) = (attribute.datatype().clone(), attribute.space().clone());
+        let elements = attribute.read(buffer).ok().map(|elements| elements.decode(leaves));
+        let value = elements.and_then(|elements| space.nest(elements));
+        attributes.push(Attribute { name, creation_order, datatype, space, value });
+    }
+    let body = match kind {
+        Kind::Group => Body::Group(links),
+        Kind::Datatype => Body::Datatype(Datatype::committed(&object)?.describe()?),
+        Kind::Dataset => {
+            let dataset = ffi::Dataset::of(object)?;
+            let (datatype, space) = (dataset.datatype().clone(), dataset.space().clone());
+            Body::Dataset(Box::new(Dataset { datatype, space, creation: dataset.creation()? }))
+        }
+    };
+    // The library has just read this header, so only a writer can have made it unreadable.
+    let header = Header::read(&Parsed(&*opened.medium.source), &opened.medium.superblock, address);
+    Ok(Object { path, address, header: header.unwrap_or_default(), attributes, body })
+}

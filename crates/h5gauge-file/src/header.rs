@@ -1,0 +1,134 @@
+//! Object headers, read from a file's bytes: the library does not tell the versions of their messages.
+
+use crate::datatype::little_endian;
+use crate::{ReadAt, Superblock};
+
+const DATASPACE: u16 = 0x01;
+const DATATYPE: u16 = 0x03;
+const LAYOUT: u16 = 0x08;
+const COMMENT: u16 = 0x0d;
+const CONTINUATION: u16 = 0x10;
+const DRIVER_INFO: u16 = 0x14;
+
+/// The message lies elsewhere, and its body says where.
+const SHARED: u8 = 0x2;
+const CHECKSUM_BYTES: usize = 4;
+/// More blocks than this in one header means that they run in a circle.
+const MOST_BLOCKS: usize = 1 << 20;
+
+/// The formats that an object is stored in. A version is `None` if the header lacks that message.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Header {
+    pub version: u8,
+    pub dataspace_version: Option<u8>,
+    pub datatype_version: Option<u8>,
+    pub layout_version: Option<u8>,
+    pub has_comment: bool,
+}
+
+impl Header {
+    /// `None` if what lies at `address` is not a whole header.
+    pub fn read(file: &dyn ReadAt, superblock: &Superblock, address: u64) -> Option<Self> {
+        let mut header = Self::default();
+        header.version = each_message(file, superblock, address, &mut |kind, body| {
+            let first = body.first().copied();
+            match kind {
+                DATASPACE => header.dataspace_version = first,
+                DATATYPE => header.datatype_version = first.map(|byte| byte >> 4),
+                LAYOUT => header.layout_version = first,
+                COMMENT => header.has_comment = true,
+                _ => {}
+            }
+        })?;
+        Some(header)
+    }
+}
+
+/// The eight letters by which the superblock's extension names a file driver.
+pub(crate) fn driver_name(
+    file: &dyn ReadAt,
+    superblock: &Superblock,
+    extension: u64,
+) -> Option<Vec<u8>> {
+    let mut name = None;
+    each_message(file, superblock, extension, &mut |kind, body| {
+        if kind == DRIVER_INFO {
+            name = body.get(1..9).map(Into::into);
+        }
+    });
+    name
+}
+
+/// How the messages of one header are laid out.
+struct Framing {
+    version: u8,
+    /// The bytes before each message's body.
+    lead_bytes: usize,
+    /// Where the first block's messages start, from the header's address, and their length.
+    first_block: (u64, u64),
+}
+
+impl Framing {
+    fn read(file: &dyn ReadAt, offset: u64) -> Option<Self> {
+        let start = file.bytes_at(offset, 16)?;
+        if start[0] == 1 {
+            let length = little_endian(&start[8..12]) as u64;
+            return Some(Self { version: 1, lead_bytes: 8, first_block: (16, length) });
+        }
+        let flags = *start.strip_prefix(b"OHDR\x02")?.first()?;
+        let optional = |flag: u8, bytes: usize| if flags & flag != 0 { bytes } else { 0 };
+        let (times, attribute_limits, order) =
+            (optional(0x20, 16), optional(0x10, 4), optional(0x04, 2));
+        let (length_at, length_bytes) = ((6 + times + attribute_limits) as u64, 1 << (flags & 0x3));
+        let length = little_endian(&file.bytes_at(offset + length_at, length_bytes)?) as u64;
+        let first_block = (length_at + length_bytes as u64, length);
+        Some(Self { version: 2, lead_bytes: 4 + order, first_block })
+    }
+
+    /// A message's kind, the length of its body, and its flags.
+    fn lead(&self, lead: &[u8]) -> (u16, usize, u8) {
+        let kind_bytes = if self.version == 1 { 2 } else { 1 };
+        let (kind, rest) = lead.split_at(kind_bytes);
+        (little_endian(kind) as u16, little_endian(&rest[..2]) as usize, rest[2])
+    }
+
+    /// The part of a later block that holds messages.
+    fn continued(&self, address: u64, length: u64) -> Option<(u64, u64)> {
+        let signature = if self.version == 1 { 0 } else { b"OCHK".len() as u64 };
+        let checksum = if self.version == 1 { 0 } else { CHECKSUM_BYTES as u64 };
+        Some((address.checked_add(signature)?, length.checked_sub(signature + checksum)?))
+    }
+}
+
+/// Shows each message that lies in the header itself, and returns the header's version.
+fn each_message(
+    file: &dyn ReadAt,
+    superblock: &Superblock,
+    address: u64,
+    show: &mut dyn FnMut(u16, &[u8]),
+) -> Option<u8> {
+    let framing = Framing::read(file, address.checked_add(superblock.offset)?)?;
+    let mut blocks = vec![(address + framing.first_block.0, framing.first_block.1)];
+    let mut bytes_left = file.length();
+    for _ in 0..MOST_BLOCKS {
+        let Some((address, length)) = blocks.pop() else { return Some(framing.version) };
+        bytes_left = bytes_left.checked_sub(length)?;
+        let block = file.bytes_at(address.checked_add(superblock.offset)?, length as usize)?;
+        let mut rest = &block[..];
+        while let Some(lead) = rest.split_off(..framing.lead_bytes) {
+            let (kind, length, flags) = framing.lead(lead);
+            let body = rest.split_off(..length)?;
+            if kind == CONTINUATION {
+                let (address, rest) = body.split_at_checked(superblock.address_bytes)?;
+                let length = rest.get(..superblock.length_bytes)?;
+                blocks.push(
+                    framing
+                        .continued(little_endian(address) as u64, little_endian(length) as u64)?,
+                );
+            } else if flags & SHARED == 0 {
+                show(kind, body);
+            }
+        }
+    }
+    None
+}

@@ -1,0 +1,9 @@
+//! Where a file's bytes went, and what follows from that.
+
+mod findings;
+mod places;
+mod report;
+
+pub use findings::{Finding, FindingKind, Pages};
+pub use places::{ByteMap, ChunkRecord, Extent};
+pub use report::{DatasetStorage, Report, Space, Totals};

@@ -1,0 +1,149 @@
+//! Why a file cannot be read. It is called damaged only where that is known.
+
+use h5gauge_model::text::{count, printable};
+use serde::{Deserialize, Serialize};
+
+use crate::superblock::SIGNATURE;
+use crate::{ReadAt, Superblock, Writer};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Unreadable {
+    /// With what the system says.
+    CannotOpen(String),
+    Empty,
+    Foreign(Foreign),
+    NoSignature,
+    Truncated {
+        bytes: u64,
+        claimed: Option<u64>,
+    },
+    /// The first of several files that only the driver that wrote them can join.
+    Spread {
+        driver: String,
+    },
+    Written(Writer),
+    /// A checksum, a signature or a size is wrong.
+    Damaged {
+        object: Option<String>,
+        evidence: String,
+    },
+    /// The library fails, for a reason that does not show whose fault it is.
+    Refused {
+        object: Option<String>,
+        reason: String,
+    },
+}
+
+/// What people bring in place of HDF5.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Foreign {
+    NetcdfClassic,
+    Netcdf64BitOffset,
+    NetcdfCdf5,
+    Hdf4,
+    GitLfsPointer,
+    OldMatFile,
+    Gzip,
+    Trace,
+}
+
+const MAGIC: [(&[u8], Foreign); 8] = [
+    (b"CDF\x01", Foreign::NetcdfClassic),
+    (b"CDF\x02", Foreign::Netcdf64BitOffset),
+    (b"CDF\x05", Foreign::NetcdfCdf5),
+    (b"\x0e\x03\x13\x01", Foreign::Hdf4),
+    (b"version https://git-lfs", Foreign::GitLfsPointer),
+    (b"MATLAB 5", Foreign::OldMatFile),
+    (b"\x1f\x8b", Foreign::Gzip),
+    (b"h5gauge trace", Foreign::Trace),
+];
+
+impl Unreadable {
+    /// What the file's first bytes and its length show to be wrong, if anything.
+    pub fn on_its_face(file: &dyn ReadAt) -> Option<Self> {
+        let bytes = file.length();
+        if Superblock::find(file).is_none() {
+            let start = file.bytes_at(0, bytes.min(32) as usize).unwrap_or_default();
+            return Some(match MAGIC.iter().find(|(magic, _)| start.starts_with(magic)) {
+                Some((_, foreign)) => Self::Foreign(*foreign),
+                None if bytes == 0 => Self::Empty,
+                None if SIGNATURE.starts_with(&start) => Self::Truncated { bytes, claimed: None },
+                None => Self::NoSignature,
+            });
+        }
+        let superblock = Superblock::read(file)?;
+        let driver = superblock.driver.filter(|name| name.iter().all(u8::is_ascii_graphic))?;
+        Some(Self::Spread { driver: String::from_utf8_lossy(&driver).into() })
+    }
+}
+
+impl std::fmt::Display for Unreadable {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let at = |object: &Option<String>| {
+            object.as_ref().map(|path| format!(" at {}", printable(path))).unwrap_or_default()
+        };
+        match self {
+            Self::CannotOpen(why) => write!(out, "cannot open it: {why}. Name a readable file"),
+            Self::Empty => {
+                out.write_str("it is empty (0 bytes). Check the program that wrote or copied it")
+            }
+            Self::Foreign(foreign) => out.write_str(foreign.explanation()),
+            Self::NoSignature => out.write_str(
+                "it is not an HDF5 file: it has no HDF5 signature. If it is a later member of a family, or the raw half of a split file, its data can be read only with the rest",
+            ),
+            Self::Truncated { bytes, claimed } => write!(
+                out,
+                "it is truncated: it has {} bytes{}. Copy or download it again",
+                count(*bytes),
+                claimed.map(|it| format!(", and its header says {}", count(it))).unwrap_or_default()
+            ),
+            Self::Spread { driver } => out.write_str(&match driver.as_str() {
+                "NCSAfami" => "it is the first member of a family of files, and h5gauge reads single files. Keep the members together, and join a copy with `h5repart -family_to_single`".into(),
+                "NCSAmult" => "it is one part of a split or multi file, and h5gauge reads single files. Keep the parts together, and open them with the driver that wrote them".into(),
+                other => format!("it is one of several files that the driver {other} wrote, and h5gauge reads single files. Open it with that driver"),
+            }),
+            Self::Written(writer) => {
+                write!(out, "it cannot be read as it stands: {}. {}", writer.state(), writer.remedy())
+            }
+            Self::Damaged { object, evidence } => write!(
+                out,
+                "it is damaged{}: {}. Keep it, since other parts may still be readable, and look for a sound copy",
+                at(object),
+                printable(evidence)
+            ),
+            Self::Refused { object, reason } => write!(
+                out,
+                "h5gauge cannot read it{}: {}. That alone does not show a fault in the file: try the program that wrote it",
+                at(object),
+                printable(reason)
+            ),
+        }
+    }
+}
+
+impl std::error::Error for Unreadable {}
+
+impl Foreign {
+    fn explanation(self) -> &'static str {
+        match self {
+            Self::NetcdfClassic => {
+                "it is netCDF-3 (classic), which is not HDF5. Convert it with `nccopy -k nc4`"
+            }
+            Self::Netcdf64BitOffset => {
+                "it is netCDF-3 (64-bit offset), which is not HDF5. Convert it with `nccopy -k nc4`"
+            }
+            Self::NetcdfCdf5 => {
+                "it is netCDF-3 (CDF-5), which is not HDF5. Convert it with `nccopy -k nc4`"
+            }
+            Self::Hdf4 => "it is HDF4, which is not HDF5. Convert it with `h4toh5`",
+            Self::GitLfsPointer => {
+                "it is a Git LFS pointer, not the data. Fetch that with `git lfs pull`"
+            }
+            Self::OldMatFile => {
+                "it is a MAT-file older than v7.3, which is not HDF5. Save it with `-v7.3`"
+            }
+            Self::Gzip => "it is gzip-compressed, not HDF5. Unpack it first",
+            Self::Trace => "it is a recorded trace, not HDF5. Give it to `h5gauge reads --trace`",
+        }
+    }
+}
