@@ -14,17 +14,23 @@ pub(crate) const END: u64 = u64::MAX;
 /// While a program runs, blocks are whole pages, so that each can be mapped.
 pub(crate) const PAGE: usize = 4096;
 
-pub(crate) const TRACE_VARIABLE: &str = "H5GAUGE_TRACE";
-/// Set by `h5gauge run`: the settings, encoded and then in hexadecimal. Reads are not logged.
-pub(crate) const SETTINGS_VARIABLE: &str = "H5GAUGE_SETTINGS";
+/// Names the trace of the `h5gauge` that runs inside `depth` others.
+pub(crate) fn trace_variable(depth: usize) -> String {
+    format!("H5GAUGE_TRACE_{depth}")
+}
 
-/// Each record is a tag, the number of a cache's life in its process, and then what is listed.
+/// Set by `h5gauge run`, and names a file of [`Override`]s. Its trace gets only the opens that match.
+pub(crate) fn settings_variable(depth: usize) -> String {
+    format!("H5GAUGE_SETTINGS_{depth}")
+}
+
+/// Each record is a tag, the number of a cache in its process, and then what is listed.
 pub(crate) mod tag {
     /// An [`Opened`](super::Opened).
     pub(crate) const OPEN: u64 = 1;
     pub(crate) const CLOSE: u64 = 2;
     pub(crate) const WRITE: u64 = 3;
-    /// The life has had a read that converts its type or scatters in memory.
+    /// The cache has had a read that converts its type or scatters in memory.
     pub(crate) const NOT_PLAIN: u64 = 4;
     /// For each axis a start and a length.
     pub(crate) const BOX: u64 = 5;
@@ -34,6 +40,10 @@ pub(crate) mod tag {
     pub(crate) const UNION: u64 = 7;
     /// A count, and each coordinate.
     pub(crate) const POINTS: u64 = 8;
+    /// The dataset's new shape. The cache lives on.
+    pub(crate) const RESIZE: u64 = 9;
+    /// The number of the cache that takes this one's place, and its [`Opened`](super::Opened).
+    pub(crate) const REFRESH: u64 = 10;
 }
 
 /// Appends numbers as LEB128.
@@ -83,7 +93,7 @@ impl Input<'_> {
     }
 }
 
-/// The start of a chunk cache's life: the first handle to a dataset is opened.
+/// The start of a chunk cache: the first handle to a dataset is opened.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Opened {
     pub(crate) file: Vec<u8>,
@@ -103,7 +113,7 @@ pub(crate) struct Opened {
     pub(crate) chunk: Vec<u64>,
     /// One more than the position of the setting that matched, or 0.
     pub(crate) setting: u64,
-    /// If the cache came through a fork: the process, its life, and the reads made by then.
+    /// If the cache came through a fork: the process, its cache, and the reads made by then.
     pub(crate) parent: [u64; 3],
 }
 

@@ -2,13 +2,25 @@
 //!
 //! Three rules keep the program safe. The real call is always made, and its result is returned as
 //! it is. No lock of ours is held while HDF5 runs. Any failure of ours only stops the recording.
+//!
+//! A call enters in `hooks`, goes where `route` says, and is then looked at in `observe`. To follow
+//! another function, list it in `hooks`, write its observer, and give its record a tag in `format`.
 #![cfg(all(target_os = "linux", target_arch = "x86_64"))]
 #![allow(unsafe_code)]
 
+mod api;
+mod caches;
 mod describe;
+mod elf;
+mod files;
 mod format;
 mod hooks;
 mod library;
 mod log;
+mod observe;
+mod reopen;
+mod route;
+mod selection;
+mod settings;
 mod state;
 mod system;

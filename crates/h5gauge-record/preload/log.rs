@@ -3,14 +3,14 @@
 //! A process claims a block by appending zeros to the file. So a full disk shows as a failed write
 //! and not as a fault in the mapping, and no descriptor stays open for the program to trip over.
 
-use std::fs::{File, OpenOptions};
+use std::fs::OpenOptions;
 use std::io::{Seek, Write};
 use std::os::fd::AsRawFd;
 use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use crate::format::{BLOCK_HEADER_BYTES, LOST_AT, PAGE, TRACE_VARIABLE};
+use crate::format::{BLOCK_HEADER_BYTES, LOST_AT, PAGE};
 use crate::system::{MAP_SHARED, PROT_READ_WRITE, RLIMIT_FSIZE, getrlimit, mmap, munmap};
 
 const LARGEST_USUAL_BLOCK: usize = 1 << 20;
@@ -29,7 +29,7 @@ impl Drop for Block {
 }
 
 pub(crate) struct Log {
-    path: Option<PathBuf>,
+    path: PathBuf,
     /// The offset of this process's first block, which no other process can share.
     process: u64,
     block: Option<Block>,
@@ -37,8 +37,8 @@ pub(crate) struct Log {
 }
 
 impl Log {
-    pub(crate) const fn new() -> Self {
-        Self { path: None, process: 0, block: None, stopped: false }
+    pub(crate) fn new(path: PathBuf) -> Self {
+        Self { path, process: 0, block: None, stopped: false }
     }
 
     pub(crate) fn process(&self) -> u64 {
@@ -75,18 +75,11 @@ impl Log {
     /// Stops for good, and says so in the trace's header.
     pub(crate) fn give_up(&mut self) {
         (self.stopped, self.block) = (true, None);
-        if let Some(file) =
-            self.open(OpenOptions::new().write(true)).filter(|_| may_write_up_to(PAGE as u64))
+        if may_write_up_to(PAGE as u64)
+            && let Ok(file) = OpenOptions::new().write(true).open(&self.path)
         {
             let _ = file.write_at(&[1], LOST_AT as u64);
         }
-    }
-
-    fn open(&mut self, options: &OpenOptions) -> Option<File> {
-        if self.path.is_none() {
-            self.path = std::env::var_os(TRACE_VARIABLE).map(Into::into);
-        }
-        options.open(self.path.as_ref()?).ok()
     }
 
     #[cold]
@@ -100,7 +93,7 @@ impl Log {
         blank[8..12]
             .copy_from_slice(&u32::try_from(length - BLOCK_HEADER_BYTES).ok()?.to_le_bytes());
 
-        let mut file = self.open(OpenOptions::new().read(true).append(true))?;
+        let mut file = OpenOptions::new().read(true).append(true).open(&self.path).ok()?;
         // Other processes may append meanwhile, hence the margin.
         let end = file.metadata().ok()?.len() + (length + 16 * LARGEST_USUAL_BLOCK) as u64;
         // One write, since only that is atomic among processes.

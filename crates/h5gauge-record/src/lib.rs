@@ -40,7 +40,7 @@ pub fn check_supported() -> Result<()> {
 
 /// Runs a program to its end with the recorder loaded, appending to the [`empty_trace`] that
 /// `prepare` puts at `trace` once the program is known to exist.
-/// With `settings`, the recorder applies them, and logs opens but not reads.
+/// With `settings`, the recorder applies them, and logs the opens that they match but no reads.
 #[cfg_attr(not(has_recorder), allow(unused_variables))]
 pub fn run(
     program: &[OsString],

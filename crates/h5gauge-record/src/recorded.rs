@@ -14,8 +14,10 @@ use crate::format::{self, Input, Opened, tag};
 
 /// The reads that one cache served, still encoded.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Life {
+pub(crate) struct CacheReads {
     pub(crate) process: u64,
+    /// The cache took the place of one that a refresh ended.
+    pub(crate) follows_refresh: bool,
     /// The reads that filled the cache before the process was forked, and then its own.
     pub(crate) reads: Vec<u8>,
     pub(crate) inherited: u64,
@@ -25,16 +27,17 @@ pub(crate) struct Life {
 /// Everything read from one dataset through one library under one cache setting.
 #[derive(Debug)]
 pub struct Recorded {
+    /// As it was first opened, but with the greatest length that each axis had.
     pub(crate) opened: Opened,
     pub(crate) geometry: Geometry,
-    pub(crate) lives: Vec<Life>,
+    pub(crate) caches: Vec<CacheReads>,
     pub(crate) plain: bool,
-    /// A read lay outside the shape that the dataset had when it was opened.
+    /// The shape changed under a cache that lived on.
     pub(crate) resized: bool,
     pub written: bool,
 }
 
-pub(crate) fn geometry(opened: &Opened) -> Result<Geometry> {
+fn geometry(opened: &Opened) -> Result<Geometry> {
     match opened.layout {
         format::CHUNKED => Geometry::new(&opened.shape, &opened.chunk, opened.element_bytes),
         _ => Geometry::unchunked(&opened.shape, opened.element_bytes),
@@ -94,7 +97,7 @@ pub(crate) fn decode(kind: u64, input: &mut Input<'_>, shape: &[u64]) -> Option<
     })
 }
 
-impl Life {
+impl CacheReads {
     pub(crate) fn selections<'a>(
         &'a self,
         shape: &'a [u64],
@@ -103,7 +106,7 @@ impl Life {
         std::iter::from_fn(move || decode(input.number()?, &mut input, shape)?)
     }
 
-    /// The start of a child's life, forked when this one had made `own` reads.
+    /// The start of a child's cache, forked when this one had made `own` reads.
     pub(crate) fn fork(&self, own: u64, shape: &[u64]) -> Self {
         let inherited = self.inherited + own.min(self.own);
         let mut input = Input(&self.reads);
@@ -111,15 +114,45 @@ impl Life {
             input.number().and_then(|kind| decode(kind, &mut input, shape));
         }
         Self {
-            process: 0,
             reads: self.reads[..self.reads.len() - input.0.len()].to_vec(),
             inherited,
-            own: 0,
+            ..Self::default()
         }
     }
 }
 
 impl Recorded {
+    pub(crate) fn new(opened: Opened) -> Result<Self> {
+        let geometry = geometry(&opened)?;
+        Ok(Self {
+            opened,
+            geometry,
+            caches: Vec::new(),
+            plain: true,
+            resized: false,
+            written: false,
+        })
+    }
+
+    /// Whether the reads of a cache that is so described can be replayed with these, on one shape.
+    pub(crate) fn can_take(&self, other: &Opened) -> bool {
+        let Opened { stamp, shape, .. } = self.opened.clone();
+        let is_alike = Opened { stamp, shape, ..other.clone() } == self.opened;
+        // A chunk's slot depends on the bits that each axis but the first needs for its chunks.
+        let bits = |geometry: &Geometry| -> Vec<u64> {
+            geometry.grid().iter().skip(1).map(|chunks| chunks.next_power_of_two()).collect()
+        };
+        is_alike && geometry(other).is_ok_and(|other| bits(&other) == bits(&self.geometry))
+    }
+
+    /// Makes room for the reads of `shape`, unless no dataset can be so large.
+    pub(crate) fn grow_to(&mut self, shape: &[u64]) -> Option<()> {
+        let shape = self.opened.shape.iter().zip(shape).map(|(old, new)| *old.max(new)).collect();
+        let grown = Opened { shape, ..self.opened.clone() };
+        (self.geometry, self.opened) = (geometry(&grown).ok()?, grown);
+        Some(())
+    }
+
     pub fn file(&self) -> &Path {
         Path::new(OsStr::from_bytes(&self.opened.file))
     }
@@ -173,21 +206,23 @@ impl Recorded {
 
 impl Workload for Recorded {
     fn selections(&self) -> u64 {
-        self.lives.iter().map(|life| life.own).sum()
+        self.caches.iter().map(|cache| cache.own).sum()
     }
 
     fn replay(&self, visit: &mut dyn FnMut(Step<'_>) -> Result<Flow>) -> Result<()> {
         let mut last_process = None;
-        for life in &self.lives {
+        for cache in &self.caches {
+            // What a refresh drops must be read again, as in another process: no handle could keep it.
             let between = last_process.map(|last| {
-                if last == life.process { Step::Reopen(Reopen::Dataset) } else { Step::NewProcess }
+                let is_reopened = last == cache.process && !cache.follows_refresh;
+                if is_reopened { Step::Reopen(Reopen::Dataset) } else { Step::NewProcess }
             });
             if between.map(&mut *visit).transpose()? == Some(Flow::Stop) {
                 return Ok(());
             }
-            last_process = Some(life.process);
-            for (nth, selection) in (0..).zip(life.selections(&self.opened.shape)) {
-                if visit(if nth < life.inherited {
+            last_process = Some(cache.process);
+            for (nth, selection) in (0..).zip(cache.selections(&self.opened.shape)) {
+                if visit(if nth < cache.inherited {
                     Step::Inherited(&selection)
                 } else {
                     Step::Read(&selection)
@@ -202,9 +237,9 @@ impl Workload for Recorded {
 
     fn sample(&self, wanted: u64) -> Result<Vec<Selection>> {
         let all = self
-            .lives
+            .caches
             .iter()
-            .flat_map(|life| life.selections(&self.opened.shape).skip(life.inherited as usize));
+            .flat_map(|cache| cache.selections(&self.opened.shape).skip(cache.inherited as usize));
         Ok(all.step_by(self.selections().div_ceil(wanted.max(1)).max(1) as usize).collect())
     }
 

@@ -1,6 +1,6 @@
 //! Reads a trace, however it was cut short, and sorts its reads by dataset.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::io::Read;
 use std::path::Path;
 
@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use h5gauge_model::{limits, text};
 
 use crate::format::{HEADER_BYTES, Input, Opened, put, tag};
-use crate::recorded::{self, Life};
+use crate::recorded::{self, CacheReads};
 use crate::{Recorded, blocks};
 
 #[derive(Debug, Default)]
@@ -18,12 +18,21 @@ pub struct Trace {
     pub warnings: Vec<String>,
 }
 
+/// Positions in `Sorter::datasets`, and in that dataset's caches.
+#[derive(Clone, Copy)]
+struct Place {
+    dataset: usize,
+    cache: usize,
+}
+
 #[derive(Default)]
 struct Sorter {
     datasets: Vec<Recorded>,
     by_description: HashMap<Opened, usize>,
-    /// The dataset and the life, by process and the life's number there.
-    lives: HashMap<(u64, u64), (usize, usize)>,
+    /// By process, and the cache's number there.
+    caches: HashMap<(u64, u64), Place>,
+    /// Some reads lay outside their dataset's shape: early recorders did not follow its growth.
+    has_stray_reads: bool,
     /// Forks copy their parent's reads, so a small trace could claim much memory.
     inherited_bytes: u64,
 }
@@ -75,6 +84,10 @@ impl Trace {
                 found.lost,
                 "the recorder could not write everything, perhaps for a full disk, so later reads are missing",
             ),
+            (
+                sorter.has_stray_reads,
+                "some reads lie outside the shape that their dataset was recorded with, and are left out. Record again",
+            ),
         ];
         let warnings = problems
             .into_iter()
@@ -82,16 +95,11 @@ impl Trace {
             .map(|(_, warning)| warning.to_owned())
             .collect();
         let mut datasets = sorter.datasets;
-        datasets.iter_mut().for_each(|dataset| dataset.lives.retain(|life| life.own > 0));
-        let written: Vec<_> = datasets
-            .iter()
-            .filter(|it| it.written)
-            .map(|it| (it.opened.file.clone(), it.opened.dataset.clone()))
-            .collect();
+        let names = |it: &Recorded| (it.opened.file.clone(), it.opened.dataset.clone());
+        let written: HashSet<_> = datasets.iter().filter(|it| it.written).map(names).collect();
         for dataset in &mut datasets {
-            dataset.written = written.iter().any(|(file, name)| {
-                *file == dataset.opened.file && *name == dataset.opened.dataset
-            });
+            dataset.caches.retain(|cache| cache.own > 0);
+            dataset.written = written.contains(&names(dataset));
         }
         Ok(Self { datasets, warnings })
     }
@@ -104,21 +112,31 @@ impl Sorter {
         if kind == tag::OPEN {
             return self.open(process, number, Opened::decode(input)?);
         }
-        let (dataset, life) = *self.lives.get(&(process, number))?;
-        let dataset = &mut self.datasets[dataset];
+        let place = *self.caches.get(&(process, number))?;
+        let dataset = &mut self.datasets[place.dataset];
         match kind {
             tag::CLOSE => {}
             tag::WRITE => dataset.written = true,
             tag::NOT_PLAIN => dataset.plain = false,
+            tag::RESIZE => {
+                dataset.grow_to(&input.numbers(dataset.opened.shape.len() as u64)?)?;
+                dataset.resized = true;
+            }
+            tag::REFRESH => {
+                let (number, opened) = (input.number()?, Opened::decode(input)?);
+                let dataset = self.dataset_for(opened, Some(place.dataset))?;
+                let reads = CacheReads { process, follows_refresh: true, ..CacheReads::default() };
+                self.add_cache(dataset, number, reads);
+            }
             _ => {
                 let body = input.0;
                 if recorded::decode(kind, input, &dataset.opened.shape)?.is_some() {
-                    let life = &mut dataset.lives[life];
-                    put(&mut life.reads, &[kind]);
-                    life.reads.extend(&body[..body.len() - input.0.len()]);
-                    life.own += 1;
+                    let cache = &mut dataset.caches[place.cache];
+                    put(&mut cache.reads, &[kind]);
+                    cache.reads.extend(&body[..body.len() - input.0.len()]);
+                    cache.own += 1;
                 } else {
-                    dataset.resized = true;
+                    (dataset.resized, self.has_stray_reads) = (true, true);
                 }
             }
         }
@@ -126,65 +144,88 @@ impl Sorter {
     }
 
     fn open(&mut self, process: u64, number: u64, mut opened: Opened) -> Option<()> {
-        let [parent_process, parent_life, parent_reads] = std::mem::take(&mut opened.parent);
-        let geometry = recorded::geometry(&opened).ok()?;
-        if !(0.0..=1.0).contains(&f64::from_bits(opened.cache[2])) {
-            return None;
-        }
-        let position = *self.by_description.entry(opened.clone()).or_insert(self.datasets.len());
-        if position == self.datasets.len() {
-            self.datasets.push(Recorded {
-                opened,
-                geometry,
-                lives: Vec::new(),
-                plain: true,
-                resized: false,
-                written: false,
-            });
-        }
-        let dataset = &mut self.datasets[position];
-        let parent =
-            self.lives.get(&(parent_process, parent_life)).filter(|parent| parent.0 == position);
+        let [parent_process, parent_cache, parent_reads] = std::mem::take(&mut opened.parent);
+        let parent = self.caches.get(&(parent_process, parent_cache)).copied();
+        let position = self.dataset_for(opened, parent.map(|parent| parent.dataset))?;
+        let dataset = &self.datasets[position];
         let start = parent
-            .map(|parent| dataset.lives[parent.1].fork(parent_reads, &dataset.opened.shape))
+            .filter(|parent| parent.dataset == position)
+            .map(|parent| dataset.caches[parent.cache].fork(parent_reads, &dataset.opened.shape))
             .unwrap_or_default();
         self.inherited_bytes += start.reads.len() as u64;
         if self.inherited_bytes > limits::TRACE_BYTES {
             return None;
         }
-        self.lives.insert((process, number), (position, dataset.lives.len()));
-        dataset.lives.push(Life { process, ..start });
+        self.add_cache(position, number, CacheReads { process, ..start });
         Some(())
+    }
+
+    /// The position of the dataset so described. If it can, a cache stays with the one that it follows.
+    fn dataset_for(&mut self, opened: Opened, follows: Option<usize>) -> Option<usize> {
+        if let Some(position) = follows.filter(|it| self.datasets[*it].can_take(&opened)) {
+            return self.datasets[position].grow_to(&opened.shape).map(|()| position);
+        }
+        if let Some(position) = self.by_description.get(&opened) {
+            return Some(*position);
+        }
+        if !(0.0..=1.0).contains(&f64::from_bits(opened.cache[2])) {
+            return None;
+        }
+        let position = self.datasets.len();
+        self.datasets.push(Recorded::new(opened.clone()).ok()?);
+        self.by_description.insert(opened, position);
+        Some(position)
+    }
+
+    fn add_cache(&mut self, dataset: usize, number: u64, reads: CacheReads) {
+        let caches = &mut self.datasets[dataset].caches;
+        self.caches.insert((reads.process, number), Place { dataset, cache: caches.len() });
+        caches.push(reads);
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use h5gauge_model::{Config, Rules, Workload, explain};
+    use h5gauge_model::{Config, Rules, Selection, Workload, explain};
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
 
     use super::*;
     use crate::format::CHUNKED;
 
+    /// A filtered dataset in chunks of 100 along each axis.
+    fn opened(shape: &[u64]) -> Opened {
+        Opened {
+            version: [2, 0, 0],
+            cache: [521, 1 << 20, 0.75_f64.to_bits()],
+            layout: CHUNKED,
+            filtered: true,
+            element_bytes: 4,
+            shape: shape.into(),
+            chunk: vec![100; shape.len()],
+            ..Opened::default()
+        }
+    }
+
+    /// Reads element 0 of a dataset that has each of these shapes in turn, refreshing in between.
+    fn refreshing_program(shapes: &[[u64; 2]]) -> Vec<u8> {
+        let mut records = Vec::new();
+        for (number, shape) in (0_u64..).zip(shapes) {
+            match number.checked_sub(1) {
+                None => put(&mut records, &[tag::OPEN, number]),
+                Some(before) => put(&mut records, &[tag::REFRESH, before, number]),
+            }
+            opened(shape).encode(&mut records);
+            put(&mut records, &[tag::BOX, number, 0, 1, 0, 1]);
+        }
+        blocks::finished_trace(&[(1, records)])
+    }
+
     /// A parent reads chunk 0 and forks; the child reads chunks 0 and 1; the parent reopens.
     fn forking_program() -> Vec<u8> {
-        let open = |out: &mut Vec<u8>, life, parent| {
-            put(out, &[tag::OPEN, life]);
-            let cache = [521, 1 << 20, 0.75_f64.to_bits()];
-            let (shape, chunk) = (vec![300], vec![100]);
-            Opened {
-                version: [2, 0, 0],
-                cache,
-                layout: CHUNKED,
-                filtered: true,
-                element_bytes: 4,
-                shape,
-                chunk,
-                parent,
-                ..Opened::default()
-            }
-            .encode(out);
+        let open = |out: &mut Vec<u8>, number, parent| {
+            put(out, &[tag::OPEN, number]);
+            Opened { parent, ..opened(&[300]) }.encode(out);
         };
         let (mut parent, mut child) = (Vec::new(), Vec::new());
         open(&mut parent, 0, [0; 3]);
@@ -212,6 +253,23 @@ mod tests {
     }
 
     #[test]
+    fn a_refreshed_dataset_stays_one_until_its_chunks_change_slots() {
+        let shapes = [[100, 300], [200, 300], [900, 400], [900, 401]];
+        let trace = Trace::parse(&refreshing_program(&shapes)).unwrap();
+        assert_eq!(raw_reads(&trace), [Some(3), Some(1)]);
+        assert_eq!(trace.datasets[0].geometry.shape(), [900, 400]);
+    }
+
+    #[test]
+    fn reads_outside_the_recorded_shape_are_not_dropped_in_silence() {
+        let mut records = vec![tag::OPEN as u8, 0];
+        opened(&[300]).encode(&mut records);
+        put(&mut records, &[tag::BOX, 0, 300, 10]);
+        let trace = Trace::parse(&blocks::finished_trace(&[(1, records)])).unwrap();
+        assert!(trace.warnings[0].contains("outside the shape"));
+    }
+
+    #[test]
     fn a_trace_cut_at_any_byte_is_read_up_to_the_cut() {
         let whole = forking_program();
         let mut most = 0;
@@ -235,15 +293,28 @@ mod tests {
         #![proptest_config(ProptestConfig { cases: 3000, rng_seed: RngSeed::Fixed(3), failure_persistence: None, ..Default::default() })]
 
         #[test]
-        fn what_survives_damage_can_be_replayed(changes in prop::collection::vec(any::<(prop::sample::Index, u8)>(), 1..4)) {
-            let mut bytes = forking_program();
+        fn what_survives_damage_is_replayed_in_full_and_inside_its_dataset(
+            mut bytes in prop::sample::select(vec![forking_program(), refreshing_program(&[[100, 300], [200, 400]])]),
+            changes in prop::collection::vec(any::<(prop::sample::Index, u8)>(), 1..4),
+        ) {
             for (at, byte) in changes {
                 *at.get_mut(&mut bytes[HEADER_BYTES..]) = byte;
             }
-            let trace = Trace::parse(&bytes).unwrap();
-            prop_assert_eq!(raw_reads(&trace).len(), trace.datasets.len());
-            for recorded in &trace.datasets {
-                prop_assert_eq!(recorded.sample(u64::MAX).unwrap().len() as u64, recorded.selections());
+            for recorded in &Trace::parse(&bytes).unwrap().datasets {
+                let reads = recorded.sample(u64::MAX).unwrap();
+                prop_assert_eq!(reads.len() as u64, recorded.selections());
+                for slab in reads.iter().flat_map(Selection::slabs) {
+                    for (span, length) in slab.iter().zip(recorded.geometry.shape()) {
+                        prop_assert!(span.elements() == 0 || span.position(span.elements() - 1) < *length);
+                    }
+                }
+                let config = Config { rules: Rules::Classic, cache: recorded.cache() };
+                let explained = explain(&recorded.model(), recorded, &config, false).unwrap();
+                let elements: u64 = reads.iter().map(Selection::elements).sum();
+                prop_assert_eq!(
+                    (explained.selections, explained.selected_bytes),
+                    (recorded.selections(), elements * recorded.opened.element_bytes)
+                );
             }
         }
     }

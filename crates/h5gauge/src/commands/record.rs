@@ -1,5 +1,6 @@
 //! `h5gauge record` and `h5gauge run`. Standard output is the program's, and so is the exit status.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::Path;
 
@@ -59,7 +60,7 @@ fn summarise(trace: &Trace, output: &Path) {
         .iter()
         .filter(|it| it.written)
         .map(|it| name_of(Some(it.file()), &it.dataset().to_string_lossy()));
-    let written: std::collections::BTreeSet<_> = written.collect();
+    let written: BTreeSet<_> = written.collect();
     if !written.is_empty() {
         let more = if written.len() > 5 {
             format!(", and {} more", written.len() - 5)
@@ -71,13 +72,14 @@ fn summarise(trace: &Trace, output: &Path) {
             text::joined(written.iter().take(5), ", ")
         ));
     }
-    let read: Vec<u64> =
-        trace.datasets.iter().map(Workload::selections).filter(|reads| *reads > 0).collect();
-    if read.is_empty() {
+    let read = || trace.datasets.iter().filter(|it| it.selections() > 0);
+    // One dataset has several entries if its file or its cache changed.
+    let names: BTreeSet<_> = read().map(|it| (it.file(), it.dataset())).collect();
+    if names.is_empty() {
         return warn(NOTHING_RECORDED);
     }
-    let (reads, datasets) =
-        (counted(read.iter().sum(), "read"), counted(read.len() as u64, "dataset"));
+    let reads = counted(read().map(Workload::selections).sum(), "read");
+    let datasets = counted(names.len() as u64, "dataset");
     inform(&format!(
         "recorded {reads} of {datasets}. Next: h5gauge advise --trace {}",
         path_word(&output.to_string_lossy())
@@ -92,13 +94,21 @@ pub(crate) fn run(path: &Path, program: &[OsString]) -> Result<Outcome> {
     let status =
         record::run(program, &log, Some(&settings), || replace(&log, &record::empty_trace()))?;
     match Trace::read_bytes(&log).and_then(|bytes| Trace::parse(&bytes)) {
-        Ok(trace) => settings.iter().enumerate().for_each(|(nth, setting)| {
-            report(setting, trace.datasets.iter().filter(|it| it.setting() == Some(nth)).collect())
-        }),
+        Ok(trace) => report_all(&settings, &trace),
         Err(error) => warn(&format!("cannot tell which settings were applied: {error:#}")),
     }
     drop(folder);
     record::exit_like(status)
+}
+
+fn report_all(settings: &[Setting], log: &Trace) {
+    let mut matches = vec![Vec::new(); settings.len()];
+    for recorded in &log.datasets {
+        if let Some(matched) = recorded.setting().and_then(|nth| matches.get_mut(nth)) {
+            matched.push(recorded);
+        }
+    }
+    settings.iter().zip(matches).for_each(|(setting, matched)| report(setting, matched));
 }
 
 fn report(setting: &Setting, matched: Vec<&Recorded>) {
@@ -114,7 +124,7 @@ fn report(setting: &Setting, matched: Vec<&Recorded>) {
         inform(&format!("applied to {name}: {}", setting.cache));
     } else {
         warn(&format!(
-            "the setting for {name} did not take hold: the dataset is not chunked, or was open already under another name"
+            "the setting for {name} did not take hold: the dataset is not chunked, was open already under another name, lost its cache to a refresh, or got another from an inner `h5gauge run`"
         ));
     }
 }

@@ -1,0 +1,250 @@
+//! The chunk caches that this process has open, and their records. A dataset's handles share one.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::api::Id;
+use crate::describe::Names;
+use crate::format::{CHUNKED, Opened, put, tag};
+use crate::log::Log;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Handle {
+    pub(crate) library: usize,
+    pub(crate) id: Id,
+}
+
+/// What has happened to a dataset since it was last described. It is logged at the next read, so
+/// a program that only polls or appends adds nothing to the trace.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Change {
+    Resized,
+    Refreshed,
+}
+
+/// What logging a read needs to know.
+#[derive(Clone, Copy)]
+pub(crate) struct ReadFacts {
+    pub(crate) rank: usize,
+    pub(crate) bypasses_cache: bool,
+    pub(crate) change: Option<Change>,
+}
+
+struct Cache {
+    /// What the trace calls it.
+    number: u64,
+    opened: Opened,
+    facts: ReadFacts,
+    handles: BTreeSet<Id>,
+    reads: u64,
+    /// False in a forked child until it first uses the dataset.
+    announced: bool,
+    /// If it came through a fork: the parent's number in each trace.
+    parents: Vec<u64>,
+    /// The tags logged by `note_once`, as bits.
+    noted: u64,
+}
+
+impl Cache {
+    fn new(number: u64, opened: Opened, handles: BTreeSet<Id>) -> Self {
+        let [nslots, nbytes, _] = opened.cache;
+        let chunk_bytes =
+            opened.chunk.iter().copied().fold(opened.element_bytes, u64::saturating_mul);
+        let is_oversize = chunk_bytes > nbytes || nslots == 0;
+        let facts = ReadFacts {
+            rank: opened.shape.len(),
+            bypasses_cache: opened.layout != CHUNKED || (is_oversize && !opened.filtered),
+            change: None,
+        };
+        Self {
+            number,
+            opened,
+            facts,
+            handles,
+            reads: 0,
+            announced: false,
+            parents: Vec::new(),
+            noted: 0,
+        }
+    }
+}
+
+/// The trace of each `h5gauge record` around the program.
+#[derive(Default)]
+struct Traces {
+    logs: Vec<Log>,
+    record: Vec<u8>,
+}
+
+impl Traces {
+    #[cold]
+    fn announce(&mut self, cache: &mut Cache) {
+        cache.announced = true;
+        for (nth, log) in self.logs.iter_mut().enumerate() {
+            cache.opened.parent[0] = cache.parents.get(nth).copied().unwrap_or(0);
+            self.record.clear();
+            put(&mut self.record, &[tag::OPEN, cache.number]);
+            cache.opened.encode(&mut self.record);
+            log.append(&self.record);
+        }
+    }
+
+    /// Logs a record, after the cache's opening if that is not in this process's log yet.
+    #[inline]
+    fn append_with(&mut self, cache: &mut Cache, tag: u64, body: impl FnOnce(&mut Vec<u8>)) {
+        if !cache.announced {
+            self.announce(cache);
+        }
+        self.record.clear();
+        put(&mut self.record, &[tag, cache.number]);
+        body(&mut self.record);
+        self.logs.iter_mut().for_each(|log| log.append(&self.record));
+    }
+
+    #[inline]
+    fn append(&mut self, cache: &mut Cache, tag: u64, numbers: &[u64]) {
+        self.record.clear();
+        match self.record.try_reserve(10 * (numbers.len() + 2)) {
+            Ok(()) => self.append_with(cache, tag, |record| put(record, numbers)),
+            Err(_) => self.logs.iter_mut().for_each(Log::give_up),
+        }
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Caches {
+    /// By the number that each had first, which the other maps hold.
+    open: BTreeMap<u64, Cache>,
+    by_handle: BTreeMap<Handle, u64>,
+    /// By library and names. Anonymous datasets have no name to be alike by.
+    by_names: BTreeMap<(usize, Names), u64>,
+    numbered: u64,
+    traces: Traces,
+}
+
+impl Caches {
+    pub(crate) fn add_trace(&mut self, log: Log) {
+        self.traces.logs.push(log);
+    }
+
+    #[inline]
+    pub(crate) fn is_recording(&self) -> bool {
+        !self.traces.logs.is_empty()
+    }
+
+    pub(crate) fn give_up(&mut self) {
+        self.traces.logs.iter_mut().for_each(Log::give_up);
+    }
+
+    /// The child has its parent's caches, with their contents, and needs logs of its own.
+    pub(crate) fn forked(&mut self) {
+        let parents: Vec<u64> = self.traces.logs.iter().map(Log::process).collect();
+        for cache in self.open.values_mut().filter(|cache| cache.announced) {
+            cache.parents.clone_from(&parents);
+            cache.opened.parent = [0, cache.number, cache.reads];
+            (cache.announced, cache.reads, cache.noted) = (false, 0, 0);
+        }
+        self.traces.logs.iter_mut().for_each(Log::start_again);
+    }
+
+    fn next_number(&mut self) -> u64 {
+        self.numbered += 1;
+        self.numbered - 1
+    }
+
+    #[inline]
+    fn of(&mut self, handle: Handle) -> Option<(&mut Cache, &mut Traces)> {
+        Some((self.open.get_mut(self.by_handle.get(&handle)?)?, &mut self.traces))
+    }
+
+    #[inline]
+    pub(crate) fn facts(&mut self, handle: Handle) -> Option<ReadFacts> {
+        self.of(handle).map(|(cache, _)| cache.facts)
+    }
+
+    pub(crate) fn any_handle_to(&self, library: usize, names: Names) -> Option<Handle> {
+        let cache = self.open.get(self.by_names.get(&(library, names))?)?;
+        Some(Handle { library, id: *cache.handles.first()? })
+    }
+
+    pub(crate) fn opened(&mut self, handle: Handle, opened: Opened) {
+        // A library that was shut down and started again gives out the same ids.
+        self.closed(handle);
+        let names = (handle.library, Names::of(&opened));
+        let key = self.by_names.get(&names).copied().unwrap_or_else(|| self.next_number());
+        if !opened.dataset.is_empty() {
+            self.by_names.insert(names, key);
+        }
+        self.by_handle.insert(handle, key);
+        let cache = self.open.entry(key).or_insert_with(|| {
+            let mut cache = Cache::new(key, opened, BTreeSet::new());
+            self.traces.announce(&mut cache);
+            cache
+        });
+        cache.handles.insert(handle.id);
+    }
+
+    pub(crate) fn closed(&mut self, handle: Handle) {
+        let Some(key) = self.by_handle.remove(&handle) else { return };
+        let Some(cache) = self.open.get_mut(&key) else { return };
+        cache.handles.remove(&handle.id);
+        if cache.handles.is_empty() {
+            if cache.announced {
+                self.traces.append(cache, tag::CLOSE, &[]);
+            }
+            self.by_names.remove(&(handle.library, Names::of(&cache.opened)));
+            self.open.remove(&key);
+        }
+    }
+
+    /// Whether the dataset, as last described, reaches as far as `corner`.
+    #[inline]
+    pub(crate) fn reaches(&mut self, handle: Handle, corner: &[u64]) -> bool {
+        self.of(handle).is_none_or(|(cache, _)| {
+            corner.iter().zip(&cache.opened.shape).all(|(at, length)| at < length)
+        })
+    }
+
+    #[inline]
+    pub(crate) fn read(&mut self, handle: Handle, tag: u64, numbers: &[u64]) {
+        let Some((cache, traces)) = self.of(handle) else { return };
+        traces.append(cache, tag, numbers);
+        cache.reads += 1;
+    }
+
+    /// Logs a fact about a cache, the first time only.
+    pub(crate) fn note_once(&mut self, handle: Handle, tag: u64) {
+        let Some((cache, traces)) = self.of(handle) else { return };
+        if cache.noted & 1 << tag == 0 {
+            traces.append(cache, tag, &[]);
+            cache.noted |= 1 << tag;
+        }
+    }
+
+    pub(crate) fn changed(&mut self, handle: Handle, change: Change) {
+        let Some((cache, _)) = self.of(handle) else { return };
+        cache.facts.change = cache.facts.change.max(Some(change));
+    }
+
+    pub(crate) fn resized(&mut self, handle: Handle, shape: Vec<u64>) {
+        let Some((cache, traces)) = self.of(handle) else { return };
+        cache.facts.change = None;
+        if shape.len() == cache.facts.rank {
+            traces.append(cache, tag::RESIZE, &shape);
+            cache.opened.shape = shape;
+        }
+    }
+
+    /// The handles stay, and get a new cache.
+    pub(crate) fn refreshed(&mut self, handle: Handle, described: Opened) {
+        let number = self.next_number();
+        let Some((cache, traces)) = self.of(handle) else { return };
+        let Opened { file, dataset, setting, .. } = cache.opened.clone();
+        let opened = Opened { file, dataset, setting, ..described };
+        traces.append_with(cache, tag::REFRESH, |record| {
+            put(record, &[number]);
+            opened.encode(record);
+        });
+        let handles = std::mem::take(&mut cache.handles);
+        *cache = Cache { announced: true, ..Cache::new(number, opened, handles) };
+    }
+}
