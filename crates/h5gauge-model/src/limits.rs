@@ -24,8 +24,11 @@ pub const FIXTURE_CHUNKS: u64 = 1_000_000;
 pub const STUDY_ROWS: u64 = 10_000;
 /// Selections that one study may keep in a full trace.
 pub const TRACED_SELECTIONS: u64 = 100_000;
-/// Bytes in one file that people type: a study file, a template or a settings file.
+/// Bytes in one file that people type: a study file or a template.
 pub const TYPED_FILE_BYTES: u64 = 1 << 20;
+/// Bytes in one settings file, which `advise --save` fills with about 150 for each dataset.
+#[doc(hidden)]
+pub const SETTINGS_BYTES: u64 = 1 << 27;
 /// Bytes in one recorded trace.
 pub const TRACE_BYTES: u64 = 1 << 31;
 /// Seconds that libhdf5 may go without progress, unless `--timeout` says otherwise.

@@ -31,7 +31,7 @@ pub use document::{Block, Document, to_html};
 pub use render::render;
 pub use theme::escape;
 pub use traces::{Trace, committed_traces, measure};
-pub use workspace::{Workspace, read_source};
+pub use workspace::{Workspace, read_source, read_source_up_to};
 pub use write::{Changes, Lock, write};
 
 /// The exit status for an error: 1 if a check failed, and 2 for bad usage or input.

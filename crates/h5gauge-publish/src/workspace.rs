@@ -31,19 +31,24 @@ pub(crate) struct Study {
 
 /// Reads a file that people type. Errors call it `name`.
 pub fn read_source(path: &Path, name: &str) -> Result<Source> {
+    read_source_up_to(path, name, limits::TYPED_FILE_BYTES)
+}
+
+#[doc(hidden)]
+pub fn read_source_up_to(path: &Path, name: &str, most_bytes: u64) -> Result<Source> {
     let name = &*text::printable(name);
     let read = || {
         ensure!(std::fs::metadata(path)?.is_file(), "it is not a regular file");
         let mut bytes = Vec::new();
-        std::fs::File::open(path)?.take(limits::TYPED_FILE_BYTES + 1).read_to_end(&mut bytes)?;
+        std::fs::File::open(path)?.take(most_bytes + 1).read_to_end(&mut bytes)?;
         Ok(bytes)
     };
     let bytes = read()
         .map_err(|error| anyhow!("{name}: cannot read it: {error}. Create or restore the file"))?;
     ensure!(
-        bytes.len() as u64 <= limits::TYPED_FILE_BYTES,
+        bytes.len() as u64 <= most_bytes,
         "{name}: it is over {}. Shorten it",
-        text::bytes(limits::TYPED_FILE_BYTES)
+        text::bytes(most_bytes)
     );
     let valid = std::str::from_utf8(&bytes).map_or_else(|error| error.valid_up_to(), str::len);
     // UTF-16 without a byte-order mark passes for UTF-8, but is full of NULs.

@@ -1,10 +1,11 @@
 //! The settings file that `advise --save` writes and `run` applies.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use h5gauge_model::{CacheOverrides, CacheSettings, text};
-use h5gauge_publish::read_source;
+use h5gauge_model::{CacheOverrides, CacheSettings, limits, text};
+use h5gauge_publish::read_source_up_to;
 use h5gauge_record::Setting;
 use h5gauge_study::{Blame, Problem, check_version};
 use serde::{Deserialize, Serialize};
@@ -36,16 +37,14 @@ enum Size {
 }
 
 pub(crate) fn read(path: &Path) -> Result<Vec<Setting>> {
-    let source = read_source(path, &path.to_string_lossy())?;
+    let source = read_source_up_to(path, &path.to_string_lossy(), limits::SETTINGS_BYTES)?;
     let parsed: SettingsFile = source.parse()?;
     let check = || {
         check_version(parsed.version)?;
-        let mut settings: Vec<Setting> = Vec::new();
+        let (mut settings, mut seen) = (Vec::new(), HashSet::new());
         for (nth, entry) in parsed.datasets.iter().enumerate() {
             let setting = entry.check(path.parent().unwrap_or(path)).at(nth).at("datasets")?;
-            let is_new = !settings
-                .iter()
-                .any(|other| (&other.file, &other.dataset) == (&setting.file, &setting.dataset));
+            let is_new = seen.insert((setting.file.clone(), setting.dataset.clone()));
             Problem::unless(is_new, "dataset", "this dataset has an entry already: keep one")
                 .at(nth)
                 .at("datasets")?;
@@ -91,9 +90,9 @@ pub(crate) fn check_destination(path: &Path) -> Result<()> {
 
 /// Of two settings for one dataset, the first is kept.
 pub(crate) fn save(path: &Path, settings: Vec<Setting>) -> Result<()> {
-    let mut datasets: Vec<Entry> = Vec::new();
+    let (mut datasets, mut seen) = (Vec::new(), HashSet::new());
     for Setting { file, dataset, cache } in settings {
-        if !datasets.iter().any(|entry| entry.file == file && entry.dataset == dataset) {
+        if seen.insert((file.clone(), dataset.clone())) {
             datasets.push(Entry {
                 file,
                 dataset,
@@ -107,5 +106,12 @@ pub(crate) fn save(path: &Path, settings: Vec<Setting>) -> Result<()> {
         .context("cannot write the settings")?;
     let header =
         "# Chunk caches for `h5gauge run --settings`. Without `file`, an entry serves any file.\n";
-    crate::commands::replace(path, format!("{header}{body}").as_bytes())
+    let whole = format!("{header}{body}");
+    ensure!(
+        whole.len() as u64 <= limits::SETTINGS_BYTES,
+        "{}: the settings would be over {}, which `run` refuses. Record a run that reads fewer datasets",
+        path.display(),
+        text::bytes(limits::SETTINGS_BYTES)
+    );
+    crate::commands::replace(path, whole.as_bytes())
 }
