@@ -51,7 +51,7 @@ pub(crate) fn interop(sh: &Shell, check: bool, cases: u32) -> Result<()> {
         (build::target_folder()?.join("debug/examples/predict_requests"), cases.to_string());
     cmd!(sh, "{older} xtask/python/check_model.py {model} hdf5-1.14 {cases}").run()?;
     cmd!(sh, "{python} xtask/python/check_model.py {model} hdf5-2.0 {cases}").run()?;
-    for script in ["check_defaults", "check_advice", "check_recorder"] {
+    for script in ["check_defaults", "check_advice", "check_recorder", "check_recorder_hazards"] {
         cmd!(sh, "{python} xtask/python/{script}.py").run()?;
     }
     let python = CONVENTIONS.install(sh)?.join("bin/python");

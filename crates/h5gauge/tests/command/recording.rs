@@ -1,24 +1,13 @@
-//! `record` and `run` on programs that need no HDF5. `cargo xtask interop` covers those that do.
+//! `record` and `run`. `cargo xtask interop` tries them on h5py, netCDF and other releases of HDF5.
 #![cfg(all(target_os = "linux", target_arch = "x86_64"))]
+
+mod c_programs;
+mod hooks;
+mod processes;
 
 use serde_json::json;
 
 use crate::common::Scratch;
-
-#[test]
-fn the_program_keeps_its_input_output_status_and_preloads() {
-    let scratch = Scratch::new();
-    let run = scratch.shell("echo in | LD_PRELOAD=libm.so.6 h5gauge record --output t -- sh -c 'cat; echo ${LD_PRELOAD%%:*}; exit 7'");
-    assert_eq!(run.gives(7, &["NO HDF5 READS WERE RECORDED", "statically"]).out, "in\nlibm.so.6\n");
-}
-
-#[test]
-fn a_signal_to_h5gauge_reaches_the_program_and_the_programs_death_is_passed_on() {
-    let scratch = Scratch::new();
-    let program = "trap \"exit 9\" TERM; touch ready; while :; do sleep 0.05; done";
-    scratch.shell(&format!("h5gauge record --output t -- sh -c '{program}' & until [ -e ready ]; do sleep 0.05; done; kill $!; wait $!")).gives(9, &[]);
-    assert_eq!(scratch.run("record --output t -- sh -c 'kill -USR1 $$'").status, None);
-}
 
 #[test]
 fn nothing_but_a_trace_is_replaced_and_nothing_but_a_trace_is_read() {
@@ -47,6 +36,19 @@ fn settings_are_checked_before_the_program_starts_and_unused_ones_are_named() {
     scratch
         .run("run --settings s.toml -- touch ran")
         .gives(0, &["/data in any file matched nothing"]);
+}
+
+#[test]
+fn tens_of_thousands_of_settings_are_taken() {
+    let scratch = Scratch::new();
+    let entry = |nth| {
+        format!(
+            "[[datasets]]\nfile = 'a.h5'\ndataset = '/d{nth}'\nnslots = 7\nnbytes = 64\nw0 = 0\n"
+        )
+    };
+    scratch.write("s.toml", format!("version = 1\n{}", String::from_iter((0..30_000).map(entry))));
+    let run = scratch.run("run --settings s.toml -- echo ran").gives(0, &[]);
+    assert_eq!((&*run.out, run.err.matches("nothing").count()), ("ran\n", 30_000));
 }
 
 /// h5py 3.16 reading the 8 rows of a gzip array of 8x8 float32, in chunks of 4x4, with room for one chunk.
