@@ -6,6 +6,7 @@ use crate::api::Id;
 use crate::describe::Names;
 use crate::format::{CHUNKED, Opened, put, tag};
 use crate::log::Log;
+use crate::selection::Selection;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Handle {
@@ -28,6 +29,8 @@ pub(crate) struct ReadFacts {
     pub(crate) bypasses_cache: bool,
     pub(crate) change: Option<Change>,
 }
+
+pub(crate) struct Outgrown;
 
 struct Cache {
     /// What the trace calls it.
@@ -196,19 +199,20 @@ impl Caches {
         }
     }
 
-    /// Whether the dataset, as last described, reaches as far as `corner`.
+    /// Logs a read, unless it lies outside the dataset as last described.
     #[inline]
-    pub(crate) fn reaches(&mut self, handle: Handle, corner: &[u64]) -> bool {
-        self.of(handle).is_none_or(|(cache, _)| {
-            corner.iter().zip(&cache.opened.shape).all(|(at, length)| at < length)
-        })
-    }
-
-    #[inline]
-    pub(crate) fn read(&mut self, handle: Handle, tag: u64, numbers: &[u64]) {
-        let Some((cache, traces)) = self.of(handle) else { return };
-        traces.append(cache, tag, numbers);
+    pub(crate) fn read(
+        &mut self,
+        handle: Handle,
+        selection: &Selection<'_>,
+    ) -> Result<(), Outgrown> {
+        let Some((cache, traces)) = self.of(handle) else { return Ok(()) };
+        if selection.far_corner.iter().zip(&cache.opened.shape).any(|(at, length)| at >= length) {
+            return Err(Outgrown);
+        }
+        traces.append(cache, selection.tag, selection.numbers);
         cache.reads += 1;
+        Ok(())
     }
 
     /// Logs a fact about a cache, the first time only.

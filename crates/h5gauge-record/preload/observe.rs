@@ -8,6 +8,7 @@ use crate::describe::{self, Names};
 use crate::files::File;
 use crate::format::{Opened, tag};
 use crate::hooks::Call;
+use crate::selection::Selection;
 use crate::{reopen, selection, state};
 
 const H5I_DATASET: c_int = 5;
@@ -107,10 +108,12 @@ pub(crate) fn read(call: &mut Call) {
     }
     selection::describe(api, handle.id, file_space, facts.rank, |read| {
         // A dataset can also grow through another of its names, or a call that is not hooked.
-        if !state::with(|state| state.caches.reaches(handle, read.far_corner)) {
+        if state::with(|state| state.caches.read(handle, &read)).is_err() {
             log_change(api, handle, Change::Resized);
+            // If it still lies outside, the reader of the trace will say so.
+            let unchecked = Selection { far_corner: &[], ..read };
+            let _ = state::with(|state| state.caches.read(handle, &unchecked));
         }
-        state::with(|state| state.caches.read(handle, read.tag, read.numbers));
     });
 }
 
