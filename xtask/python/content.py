@@ -13,6 +13,7 @@ Facts = dict[tuple[bytes, str], Any]
 
 UNREADABLE = (OSError, TypeError, ValueError, KeyError, RuntimeError)
 LARGEST_READ = 1 << 28
+LONGEST_LIST = 1 << 16
 
 
 def attribute_key(name: str | bytes) -> str:
@@ -25,6 +26,8 @@ def leaves(value: Any, file: h5py.File) -> list[Any]:
         return []
     if isinstance(value, h5py.Reference):
         return leaves(file[value].name if value else "", file)
+    if isinstance(value, np.ndarray) and value.dtype.kind in "iuf" and value.size > LONGEST_LIST:
+        return [hashlib.sha256(value.tobytes()).digest()]
     if isinstance(value, np.ndarray | np.generic) and not isinstance(value, np.longdouble | np.clongdouble):
         return leaves(value.tolist(), file)
     if isinstance(value, list | tuple):

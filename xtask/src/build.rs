@@ -1,6 +1,8 @@
 //! Gets HDF5 and the `h5gauge` binary built.
 
+use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
+use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use xshell::{Shell, cmd};
@@ -9,6 +11,25 @@ const CMAKE_PIN: &str = "cmake==4.5.1";
 const CMAKE_NEEDED: (u32, u32) = (3, 26);
 /// `xtask/cmake.sh` looks here.
 const CMAKE_FOLDER: &str = "target/tools/cmake";
+
+/// How the names start of the variables that would swap a measuring library, rebuild it, or steer it.
+const LIBRARY_VARIABLES: [&str; 4] = ["HDF5_", "BLOSC_", "LIBZ_SYS_", "ZSTD_SYS_"];
+
+/// Starts this program again without those variables, if any is set, so that no task can pass one on.
+pub(crate) fn shed_library_variables() -> Result<()> {
+    let names = std::env::vars_os().map(|(name, _)| name);
+    let unwanted: Vec<_> = names
+        .filter(|name| LIBRARY_VARIABLES.iter().any(|it| name.to_string_lossy().starts_with(it)))
+        .collect();
+    if unwanted.is_empty() {
+        return Ok(());
+    }
+    let mut again = Command::new(std::env::current_exe()?);
+    for name in unwanted {
+        again.env_remove(name);
+    }
+    Err(again.args(std::env::args_os().skip(1)).exec()).context("cannot restart the xtask")
+}
 
 /// Cargo's build folder, wherever it is set to be.
 pub(crate) fn target_folder() -> Result<PathBuf> {
@@ -84,11 +105,15 @@ pub(crate) fn h5gauge(sh: &Shell, release: bool) -> Result<PathBuf> {
 }
 
 /// Builds the measuring binary, and returns what takes a job to it.
-pub(crate) fn measurer(sh: &Shell) -> Result<impl Fn(&str) -> Result<String> + Sync + use<>> {
+pub(crate) fn measurer(
+    sh: &Shell,
+    timeout: Option<u64>,
+) -> Result<impl Fn(&str) -> Result<String> + Sync + use<>> {
     let binary = h5gauge(sh, false)?;
     Ok(move |job: &str| {
         let sh = Shell::new()?;
-        let output = cmd!(sh, "{binary} measure")
+        let timeout = timeout.map(|seconds| format!("--timeout={seconds}"));
+        let output = cmd!(sh, "{binary} measure {timeout...}")
             .env("NO_COLOR", "1")
             .stdin(job)
             .ignore_status()

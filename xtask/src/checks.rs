@@ -8,10 +8,9 @@ use crate::tools::{ACTIONLINT, BROWSER_CHECKERS, CFFCONVERT, PYTHON_CHECKERS, RE
 
 pub(crate) fn test(sh: &Shell) -> Result<()> {
     build::h5gauge(sh, false)?;
-    if sh.var_os("H5GAUGE_CORPUS").is_none() {
-        eprintln!("H5GAUGE_CORPUS is not set, so the tests on public files are skipped.");
-    }
-    Ok(cmd!(sh, "cargo test --locked --workspace --no-fail-fast").run()?)
+    // The tests on public files are marked as ignored, since they cannot run without that folder.
+    let corpus = sh.var_os("H5GAUGE_CORPUS").map(|_| "--include-ignored");
+    Ok(cmd!(sh, "cargo test --locked --workspace --no-fail-fast -- {corpus...}").run()?)
 }
 
 pub(crate) fn lint(sh: &Shell) -> Result<()> {

@@ -26,7 +26,7 @@ pub(crate) fn interop(sh: &Shell, check: bool, cases: u32) -> Result<()> {
         studies: Workspace::load(&sh.current_dir())?.sources(),
         folder: folder.into(),
     };
-    sh.write_file(&probes, build::measurer(sh)?(&serde_json::to_string(&job)?)?)?;
+    sh.write_file(&probes, build::measurer(sh, None)?(&serde_json::to_string(&job)?)?)?;
     let observed: serde_json::Value = serde_json::from_str(
         &cmd!(sh, "{python} xtask/python/observe_attributes.py {folder}").read()?,
     )?;

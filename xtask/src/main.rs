@@ -13,7 +13,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::Parser;
+use clap::{Args, Parser};
 use h5gauge_publish::{self as publish, Lock, Workspace};
 use xshell::Shell;
 
@@ -25,17 +25,26 @@ enum Task {
         /// Render from the committed traces, without building HDF5
         #[arg(long)]
         no_measure: bool,
+        /// Move files that are in the way or stray into a new folder, set-aside-N
+        #[arg(long)]
+        set_aside: bool,
+        #[command(flatten)]
+        patience: Patience,
     },
     /// Measure afresh, and list every difference from what is committed
     Verify {
         /// Fail if this host differs from the recorded one
         #[arg(long)]
         strict: bool,
+        #[command(flatten)]
+        patience: Patience,
     },
     /// Preview the site on loopback, rebuilding it when a file is saved
     Serve {
         #[arg(long, default_value_t = 8000)]
         port: u16,
+        #[command(flatten)]
+        patience: Patience,
     },
     /// Start a study of reads, storage or attributes
     New { kind: String, slug: String },
@@ -62,6 +71,13 @@ enum Task {
     Setup,
 }
 
+#[derive(Args)]
+struct Patience {
+    /// Give up on a study's file after libhdf5 has made no progress for this long
+    #[arg(long, value_name = "SECONDS")]
+    timeout: Option<u64>,
+}
+
 fn main() -> ExitCode {
     match run(Task::parse()) {
         Ok(true) => ExitCode::SUCCESS,
@@ -75,6 +91,7 @@ fn main() -> ExitCode {
 
 /// False if a check failed.
 fn run(task: Task) -> Result<bool> {
+    build::shed_library_variables()?;
     let sh = Shell::new()?;
     // Cargo sets this when it runs the alias, so a checkout that has moved is still found.
     sh.change_dir(
@@ -84,22 +101,24 @@ fn run(task: Task) -> Result<bool> {
     sh.change_dir(sh.current_dir().canonicalize()?);
     let root = sh.current_dir();
     match task {
-        Task::Publish { no_measure } => {
+        Task::Publish { no_measure, set_aside, patience } => {
             let workspace = Workspace::load(&root)?;
             let lock = Lock::acquire(&root)?;
             let traces = if no_measure {
                 publish::committed_traces(&workspace)?
             } else {
-                publish::measure(&workspace, build::measurer(&sh)?)?
+                publish::measure(&workspace, build::measurer(&sh, patience.timeout)?)?
             };
             let artifacts = publish::render(&workspace, &traces)?;
+            let moved =
+                if set_aside { publish::set_aside(&lock, &artifacts)? } else { String::new() };
             let changes = publish::write(&lock, &artifacts)?;
             // The work is done, whether or not anyone is still reading.
-            let _ = writeln!(std::io::stdout(), "{changes}");
+            let _ = writeln!(std::io::stdout(), "{moved}{changes}");
         }
-        Task::Verify { strict } => {
+        Task::Verify { strict, patience } => {
             let workspace = Workspace::load(&root)?;
-            let traces = publish::measure(&workspace, build::measurer(&sh)?)?;
+            let traces = publish::measure(&workspace, build::measurer(&sh, patience.timeout)?)?;
             let artifacts = publish::render(&workspace, &traces)?;
             std::env::set_current_dir(&root)?;
             let verification = publish::compare(Path::new("."), &artifacts, strict)?;
@@ -110,7 +129,7 @@ fn run(task: Task) -> Result<bool> {
             publish::scaffold::new_study(&root, &kind, &slug)?;
             println!("Started research/{slug}. Next: cargo xtask publish");
         }
-        Task::Serve { port } => serve::serve(&sh, port)?,
+        Task::Serve { port, patience } => serve::serve(&sh, port, patience.timeout)?,
         Task::Test => checks::test(&sh)?,
         Task::Lint => checks::lint(&sh)?,
         Task::CheckSite => checks::site(&sh)?,

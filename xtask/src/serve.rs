@@ -15,7 +15,7 @@ use crate::build;
 /// Pages poll this, and load again when its answer changes.
 const VERSION_PATH: &str = "/.version";
 
-pub(crate) fn serve(sh: &Shell, port: u16) -> Result<()> {
+pub(crate) fn serve(sh: &Shell, port: u16, timeout: Option<u64>) -> Result<()> {
     let server = Server::http(("127.0.0.1", port)).map_err(|error| {
         anyhow!("cannot listen on port {port}: {error}. Choose another with --port")
     })?;
@@ -25,7 +25,7 @@ pub(crate) fn serve(sh: &Shell, port: u16) -> Result<()> {
     for request in server.incoming_requests() {
         let version = fingerprint(&root, |_| true);
         built.take_if(|(built_from, _)| *built_from != version);
-        let (_, site) = built.get_or_insert_with(|| (version, rebuild(sh, &measured)));
+        let (_, site) = built.get_or_insert_with(|| (version, rebuild(sh, timeout, &measured)));
         let host = request
             .headers()
             .iter()
@@ -62,7 +62,11 @@ fn fingerprint(root: &Path, wanted: impl Fn(&Path) -> bool) -> u64 {
 }
 
 /// Measures only when a study has changed since its last publish, and then only that study again.
-fn rebuild(sh: &Shell, measured: &Mutex<HashMap<(u64, String), String>>) -> Result<Artifacts> {
+fn rebuild(
+    sh: &Shell,
+    timeout: Option<u64>,
+    measured: &Mutex<HashMap<(u64, String), String>>,
+) -> Result<Artifacts> {
     let root = sh.current_dir();
     let workspace = Workspace::load(&root)?;
     let traces = publish::committed_traces(&workspace).or_else(|_| {
@@ -71,7 +75,7 @@ fn rebuild(sh: &Shell, measured: &Mutex<HashMap<(u64, String), String>>) -> Resu
                 !["toml", "md", "html", "css", "js"].iter().any(|typed| ending == *typed)
             })
         });
-        let measure = build::measurer(sh)?;
+        let measure = build::measurer(sh, timeout)?;
         publish::measure(&workspace, |job| {
             let (key, cache) = ((data_files, job.to_owned()), || {
                 measured.lock().map_err(|_| anyhow!("a measurement panicked"))
@@ -129,7 +133,8 @@ mod tests {
     use super::*;
 
     fn site() -> Result<Artifacts> {
-        let workspace = Workspace::load(&Path::new(env!("CARGO_MANIFEST_DIR")).join(".."))?;
+        let frozen = concat!(env!("CARGO_MANIFEST_DIR"), "/../crates/h5gauge-publish/tests/frozen");
+        let workspace = Workspace::load(Path::new(frozen))?;
         publish::render(&workspace, &publish::committed_traces(&workspace)?)
     }
 

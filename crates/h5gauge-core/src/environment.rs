@@ -5,8 +5,10 @@ use h5gauge_study::{Host, Library, Locked};
 
 use crate::ffi;
 
+/// Known from the build, so asking does not start the library.
 pub fn hdf5_version() -> String {
-    ffi::versions().0
+    let hdf5_sys::Version { major, minor, micro } = hdf5_sys::HDF5_VERSION;
+    format!("{major}.{minor}.{micro}")
 }
 
 /// An installed crate has no `Cargo.lock` to read, so the list is kept here.

@@ -6,15 +6,16 @@ use h5gauge_model::{Flow, Step, Workload};
 use h5gauge_study::fixture::{Array, DATASET};
 
 use crate::ffi::{Dataset, DatasetOptions, Datatype, File, Leaf, Space, Values};
+use crate::progress;
 
 /// The bytes of a file that holds the array.
 pub fn generate(array: &Array) -> Result<Vec<u8>> {
-    write(array, false)
+    progress::unwatched(|| write(array, false))
 }
 
 /// The same array with one more filter, which counts decodes. The library's gzip cannot be replaced.
 pub(crate) fn generate_counting_twin(array: &Array) -> Result<Vec<u8>> {
-    write(array, true)
+    progress::unwatched(|| write(array, true))
 }
 
 fn write(array: &Array, counts_decodes: bool) -> Result<Vec<u8>> {

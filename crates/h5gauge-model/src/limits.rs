@@ -29,6 +29,18 @@ pub const TYPED_FILE_BYTES: u64 = 1 << 20;
 /// Bytes in one settings file, which `advise --save` fills with about 150 for each dataset.
 #[doc(hidden)]
 pub const SETTINGS_BYTES: u64 = 1 << 27;
+/// Steps that an article or a template may take, besides those that its data earns it.
+#[doc(hidden)]
+pub const TEMPLATE_STEPS: u64 = 2_000_000;
+/// Operators in one expression of an article or a template, and `elif`s in one such file.
+#[doc(hidden)]
+pub const TEMPLATE_OPERATORS: usize = 2_000;
+/// Levels in a value that an article or a template keeps in a namespace.
+#[doc(hidden)]
+pub const TEMPLATE_NESTING: usize = 64;
+/// Bytes of Markdown that an article may come to, apart from its values, tables and charts.
+#[doc(hidden)]
+pub const ARTICLE_BYTES: u64 = 1 << 22;
 /// Bytes in one recorded trace.
 pub const TRACE_BYTES: u64 = 1 << 31;
 /// Seconds that libhdf5 may go without progress, unless `--timeout` says otherwise.

@@ -7,20 +7,24 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex};
 
 use anyhow::Result;
-use h5gauge_model::text;
+use h5gauge_model::{limits, text};
 use h5gauge_study::{Results, Source, did_you_mean};
 use minijinja::value::{Kwargs, Object, Rest, Serde, ValueOrKwargs};
-use minijinja::{Error, ErrorKind, Value};
+use minijinja::{Error, State, Value};
 use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, Options, Parser, Tag, TagEnd};
 use serde_json::Map;
 
 use crate::charts::{Rows, shown};
+use crate::engine::{self, Guarded, refusal};
 use crate::escape;
-use crate::theme::strict_environment;
 
 /// Private-use characters around the number of something set aside.
 const OPEN: char = '\u{e000}';
 const CLOSE: char = '\u{e001}';
+/// No name of a column, chart or citation is longer, and no list of values to pick rows by.
+const ARGUMENT_BYTES: usize = 1 << 16;
+/// What it costs to keep an insert, apart from its text.
+const INSERT_BYTES: usize = 32;
 
 pub(crate) struct Article {
     /// The first paragraph, which answers the study's question: as HTML, and as plain text.
@@ -51,29 +55,44 @@ fn insert(html: String, text: String) -> Value {
     Value::from_object(Insert { html, text, chart: None })
 }
 
-fn refusal(message: impl ToString) -> Error {
-    Error::new(ErrorKind::InvalidOperation, message.to_string())
-}
-
-/// The keyword arguments that pick rows: all but those named.
-fn conditions(
-    arguments: &Kwargs,
-    others: &[&str],
-) -> Result<Map<String, serde_json::Value>, Error> {
-    let condition = |name: &str| {
-        Ok((name.to_owned(), serde_json::to_value(arguments.get::<Value>(name)?).map_err(refusal)?))
-    };
-    arguments.args().filter(|name| !others.contains(name)).map(condition).collect()
+/// Refuses an argument that is too long to be meant, before anything is searched for it.
+fn short(state: &State, argument: &impl std::fmt::Display) -> Result<String, Error> {
+    Some(engine::spelled_out(state, argument)?)
+        .filter(|text| text.len() <= ARGUMENT_BYTES)
+        .ok_or_else(|| refusal("an argument is too long to name anything: shorten it"))
 }
 
 impl Material {
+    /// The rows that the keyword arguments pick, less the arguments named.
+    fn chosen(
+        &self,
+        state: &State,
+        arguments: &Kwargs,
+        others: &[&str],
+    ) -> Result<Vec<usize>, Error> {
+        let mut conditions = Map::new();
+        for name in arguments.args() {
+            let wanted: Value = arguments.peek(name)?;
+            short(state, &wanted)?;
+            let wanted = serde_json::to_value(wanted).map_err(refusal)?;
+            engine::charge(state, self.rows.len() * wanted.as_array().map_or(1, Vec::len) / 4)?;
+            if !others.contains(&name) {
+                conditions.insert(short(state, &name)?, wanted);
+            }
+        }
+        engine::charge(state, self.rows.len() / 4)?;
+        self.rows.matching(&conditions).map_err(refusal)
+    }
+
     /// The one value that the chosen rows have in a column, and the first row that has it.
-    fn cell(&self, column: &str, arguments: &Kwargs) -> Result<(usize, &serde_json::Value), Error> {
-        self.rows.column(column).map_err(refusal)?;
-        let chosen = self
-            .rows
-            .matching(&conditions(arguments, &["format", "max", "min"])?)
-            .map_err(refusal)?;
+    fn cell(
+        &self,
+        state: &State,
+        column: &str,
+        arguments: &Kwargs,
+    ) -> Result<(usize, &serde_json::Value), Error> {
+        self.rows.column(&short(state, &column)?).map_err(refusal)?;
+        let chosen = self.chosen(state, arguments, &["format", "max", "min"])?;
         let extreme = |key: &str, sign: f64| -> Result<Option<usize>, Error> {
             let Some(by) = arguments.get::<Option<&str>>(key)? else { return Ok(None) };
             self.rows.column(by).map_err(refusal)?;
@@ -98,8 +117,8 @@ impl Material {
         }
     }
 
-    fn value(&self, column: &str, arguments: &Kwargs) -> Result<Value, Error> {
-        let (row, cell) = self.cell(column, arguments)?;
+    fn value(&self, state: &State, column: &str, arguments: &Kwargs) -> Result<Value, Error> {
+        let (row, cell) = self.cell(state, column, arguments)?;
         let text = match (arguments.get::<Option<&str>>("format")?, cell.as_u64()) {
             (None, _) => shown(cell),
             (Some("bytes"), Some(bytes)) => text::bytes(bytes),
@@ -111,20 +130,23 @@ impl Material {
         ))
     }
 
-    fn table(&self, columns: &[String], arguments: &Kwargs) -> Result<h5gauge_study::Grid, Error> {
-        let header = columns
-            .iter()
-            .map(|name| Ok((name.clone(), self.rows.is_numeric(name)?)))
-            .collect::<Result<_>>()
-            .map_err(refusal)?;
-        let chosen = self.rows.matching(&conditions(arguments, &[])?).map_err(refusal)?;
-        let rows = chosen
-            .into_iter()
-            .map(|row| columns.iter().map(|name| shown(self.rows.cell(row, name))).collect());
-        Ok(h5gauge_study::Grid { header, rows: rows.collect() })
+    fn table(&self, state: &State, columns: &[Value], arguments: &Kwargs) -> Result<Value, Error> {
+        let column = |name: &Value| {
+            let name = short(state, name)?;
+            self.rows.is_numeric(&name).map(|is_numeric| (name, is_numeric)).map_err(refusal)
+        };
+        let header: Vec<_> = columns.iter().map(column).collect::<Result<_, _>>()?;
+        let mut rows = Vec::new();
+        for row in self.chosen(state, arguments, &[])? {
+            let cells: Vec<_> = header.iter().map(|it| shown(self.rows.cell(row, &it.0))).collect();
+            engine::charge(state, cells.iter().map(|cell| INSERT_BYTES + cell.len()).sum())?;
+            rows.push(cells);
+        }
+        Ok(insert(grid_html(&h5gauge_study::Grid { header, rows }), String::new()))
     }
 
-    fn chart(&self, id: &str) -> Result<Value, Error> {
+    fn chart(&self, state: &State, id: &str) -> Result<Value, Error> {
+        short(state, &id)?;
         let unknown = || {
             refusal(format!(
                 "about.toml has no chart `{id}`. {}",
@@ -132,10 +154,12 @@ impl Material {
             ))
         };
         let html = self.charts.get(id).ok_or_else(unknown)?.clone();
+        engine::charge(state, html.len())?;
         Ok(Value::from_object(Insert { html, text: String::new(), chart: Some(id.into()) }))
     }
 
-    fn cite(&self, id: &str) -> Result<Value, Error> {
+    fn cite(&self, state: &State, id: &str) -> Result<Value, Error> {
+        short(state, &id)?;
         let unknown = || {
             refusal(format!(
                 "about.toml has no citation `{id}`. {}",
@@ -178,59 +202,68 @@ pub(crate) fn render(
     material: Material,
 ) -> Result<Article> {
     let (material, inserts) = (Arc::new(material), Arc::new(Mutex::new(Vec::<Insert>::new())));
-    let mut templates = strict_environment(false)?;
+    let mut templates = engine::strict_environment(false)?;
+    let context = serde_json::json!({ "rows": results.table.rows, "fixture": results.fixture, "environment": environment });
+    let chart_bytes: usize = material.charts.values().map(String::len).sum();
+    templates.set_fuel(Some(engine::fuel_for(&context) + chart_bytes as u64));
     let it = material.clone();
-    templates
-        .add_function("value", move |column: &str, arguments: Kwargs| it.value(column, &arguments));
-    let it = material.clone();
-    templates.add_function("number", move |column: &str, arguments: Kwargs| {
-        Ok::<_, Error>(Value::from(Serde(it.cell(column, &arguments)?.1)))
+    templates.add_function("value", move |state: &State, column: &str, arguments: Kwargs| {
+        it.value(state, column, &arguments)
     });
     let it = material.clone();
-    templates.add_function("table", move |arguments: Rest<ValueOrKwargs>| {
+    templates.add_function("number", move |state: &State, column: &str, arguments: Kwargs| {
+        Ok::<_, Error>(Value::from(Serde(it.cell(state, column, &arguments)?.1)))
+    });
+    let it = material.clone();
+    templates.add_function("table", move |state: &State, arguments: Rest<ValueOrKwargs>| {
         let arguments = arguments.into_values();
         let (columns, arguments): (&[Value], Kwargs) = minijinja::value::from_args(&arguments)?;
-        let columns: Vec<String> = columns.iter().map(ToString::to_string).collect();
-        Ok::<_, Error>(insert(grid_html(&it.table(&columns, &arguments)?), String::new()))
+        it.table(state, columns, &arguments)
     });
     let it = material.clone();
-    templates.add_function("chart", move |id: &str| it.chart(id));
-    templates.add_function("cite", move |id: &str| material.cite(id));
+    templates.add_function("chart", move |state: &State, id: &str| it.chart(state, id));
+    templates.add_function("cite", move |state: &State, id: &str| material.cite(state, id));
     templates.add_filter("bytes", text::bytes);
     let kept = inserts.clone();
-    templates.set_formatter(move |out, _, value| {
-        let insert = value.downcast_object_ref::<Insert>().cloned().unwrap_or_else(|| {
-            let number = f64::try_from(value.clone())
-                .ok()
-                .filter(|number| value.is_number() && *number >= 0.0);
-            let text = number.map_or_else(|| value.to_string(), text::rounded);
-            Insert { html: escape(&text), text, chart: None }
-        });
+    templates.set_formatter(move |out, state, value| {
+        let insert = match value.downcast_object_ref::<Insert>() {
+            Some(insert) => insert.clone(),
+            None => {
+                let number = Some(value).filter(|value| value.is_number());
+                let text = match number.and_then(|number| f64::try_from(number.clone()).ok()) {
+                    Some(number) if number >= 0.0 => text::rounded(number),
+                    _ => engine::spelled_out(state, value)?,
+                };
+                Insert { html: escape(&text), text, chart: None }
+            }
+        };
+        engine::charge(state, INSERT_BYTES + insert.html.len())?;
         let mut kept = kept.lock().map_err(refusal)?;
         kept.push(insert);
         Ok(write!(out, "{OPEN}{}{CLOSE}", kept.len() - 1)?)
     });
 
-    let context = serde_json::json!({ "rows": results.table.rows, "fixture": results.fixture, "environment": environment });
+    let guarded = Guarded::new(source)?;
     let markdown = templates
         .render_named_str(
             &source.name,
-            &source.text.replace([OPEN, CLOSE], "\u{fffd}"),
+            &guarded.text.replace([OPEN, CLOSE], "\u{fffd}"),
             Value::from(Serde(&context)),
         )
         .map_err(|error| {
-            let line_start = source
-                .text
-                .split_inclusive('\n')
-                .take(error.line().unwrap_or(1).saturating_sub(1))
-                .map(str::len)
-                .sum();
-            let message = match (error.kind(), error.detail()) {
-                (ErrorKind::InvalidOperation, Some(detail)) => detail.to_owned(),
-                (kind, detail) => format!("{kind}: {}", detail.unwrap_or("check the spelling")),
-            };
-            source.error_at(error.range().unwrap_or(line_start..line_start), &message)
+            let (cause, error) = (engine::cause(&error), engine::innermost(&error));
+            let lines_before = error.line().unwrap_or(1).saturating_sub(1);
+            let start = source.text.split_inclusive('\n').take(lines_before).map(str::len).sum();
+            let span =
+                error.range().map(|it| guarded.in_source(it.start)..guarded.in_source(it.end));
+            source.error_at(span.unwrap_or(start..start), &cause)
         })?;
+    if markdown.len() as u64 > limits::ARTICLE_BYTES {
+        let most = text::bytes(limits::ARTICLE_BYTES);
+        return Err(
+            source.error_at(0..0, &format!("the article comes to over {most}: shorten its loops"))
+        );
+    }
     let inserts = std::mem::take(&mut *inserts.lock().map_err(refusal)?);
     assemble(&markdown, &inserts).ok_or_else(|| {
         source.error_at(0..0, "start the article with a paragraph that gives the finding")
@@ -247,13 +280,7 @@ fn assemble(markdown: &str, inserts: &[Insert]) -> Option<Article> {
     let html = |events: &[Event<'_>]| {
         let mut html = String::new();
         pulldown_cmark::html::push_html(&mut html, events.iter().cloned());
-        // A chart or a table stands in place of its paragraph.
-        for (nth, _) in inserts.iter().enumerate().filter(|(_, insert)| {
-            insert.html.starts_with("<figure") || insert.html.starts_with("<div")
-        }) {
-            html =
-                html.replace(&format!("<p>{OPEN}{nth}{CLOSE}</p>"), &format!("{OPEN}{nth}{CLOSE}"));
-        }
+        let html = without_paragraphs_around_blocks(&html, inserts);
         let html = html
             .replace("<table>", "<div class=\"scroll\" tabindex=\"0\"><table>")
             .replace("</table>", "</table></div>");
@@ -275,6 +302,22 @@ fn assemble(markdown: &str, inserts: &[Insert]) -> Option<Article> {
         body: html(&events[end + 1..]),
         charts_used: inserts.iter().filter_map(|insert| insert.chart.clone()).collect(),
     })
+}
+
+/// A chart or a table stands in place of its paragraph.
+fn without_paragraphs_around_blocks(html: &str, inserts: &[Insert]) -> String {
+    let opening = format!("<p>{OPEN}");
+    let restore = |part: &str| {
+        let block = part.split_once(CLOSE).and_then(|(nth, rest)| {
+            let html = &inserts.get(nth.parse::<usize>().ok()?)?.html;
+            let rest = rest.strip_prefix("</p>")?;
+            (html.starts_with("<figure") || html.starts_with("<div"))
+                .then(|| format!("{OPEN}{nth}{CLOSE}{rest}"))
+        });
+        block.unwrap_or_else(|| format!("{opening}{part}"))
+    };
+    let mut parts = html.split(&opening);
+    parts.next().map(str::to_owned).into_iter().chain(parts.map(restore)).collect()
 }
 
 fn fill<'a>(text: &str, insert: impl Fn(usize) -> Option<&'a String>) -> String {

@@ -9,6 +9,7 @@ use h5gauge_study::quoted;
 
 use crate::artifacts::{Artifacts, SITE};
 use crate::differences::{Category, Difference, between};
+use crate::ownership::Survey;
 
 pub struct Verification {
     differences: Vec<Difference>,
@@ -16,6 +17,7 @@ pub struct Verification {
     notes: Vec<String>,
     files: usize,
     root: std::path::PathBuf,
+    survey: Survey,
 }
 
 /// With `strict`, a host that differs from the recorded one is a difference. Writes nothing.
@@ -55,15 +57,17 @@ pub fn compare(root: &Path, artifacts: &Artifacts, strict: bool) -> Result<Verif
             }
         }
     }
-    differences.extend(
-        artifacts
-            .orphans(root)?
-            .iter()
-            .map(|path| Difference::new(Category::Orphaned, path, "it is no longer generated")),
-    );
-    differences.extend(artifacts.strays(root)?.iter().map(|path| {
-        Difference::new(Category::Stray, path, "it lies among the generated files, and is not one")
-    }));
+    let survey = Survey::of(root, artifacts)?;
+    for path in &survey.orphans {
+        differences.push(Difference::new(Category::Orphaned, path, "it is no longer generated"));
+    }
+    for path in &survey.strays {
+        let detail = "it lies among the generated files, and is not one";
+        differences.push(Difference::new(Category::Stray, path, detail));
+    }
+    for (path, obstacle) in &survey.obstacles {
+        differences.push(Difference::new(Category::Foreign, path, obstacle.reason()));
+    }
 
     let mut notes: Vec<String> = Vec::new();
     for (path, hosts) in &artifacts.other_hosts {
@@ -74,7 +78,7 @@ pub fn compare(root: &Path, artifacts: &Artifacts, strict: bool) -> Result<Verif
         }
     }
     differences.sort_by_key(|difference| difference.category);
-    Ok(Verification { differences, notes, files: artifacts.files.len(), root: root.into() })
+    Ok(Verification { differences, notes, files: artifacts.files.len(), root: root.into(), survey })
 }
 
 impl Verification {
@@ -82,35 +86,49 @@ impl Verification {
         self.differences.is_empty()
     }
 
-    /// Each command that mends something, with what it mends.
+    /// Each command that mends something, with what it mends. None loses anything that people wrote.
     fn remedies(&self, publish: &str) -> Vec<(String, String)> {
         let needs_measuring = |it: &Difference| match it.category {
             Category::Measurement | Category::Environment | Category::Host => true,
             _ => it.category == Category::Missing && it.path.starts_with("research/"),
         };
-        let flag = if self.differences.iter().any(needs_measuring) { "" } else { " --no-measure" };
         let from_here = |it: &Difference| {
             quoted(self.root.join(&it.path).to_string_lossy().trim_start_matches("./"))
         };
+        let is_empty = |it: &Difference| {
+            let facts = self.root.join(&it.path).symlink_metadata();
+            facts.is_ok_and(|facts| facts.is_file() && facts.len() == 0)
+        };
         let mut remedies = Vec::new();
-        let mut mended: Vec<&str> = Vec::new();
+        let (mut mended, mut sets_aside) = (Vec::new(), false);
         for difference in &self.differences {
+            let removal = |why: &str| (format!("rm {}", from_here(difference)), why.to_owned());
             match difference.category {
-                Category::Stray => {
-                    remedies.push((format!("rm {}", from_here(difference)), "a stray file".into()))
+                Category::Stray if is_empty(difference) => {
+                    remedies.push(removal("an empty stray file"));
+                    continue;
                 }
-                Category::Host => remedies
-                    .push((format!("rm {}", from_here(difference)), "to record this host".into())),
+                Category::Stray | Category::Foreign => sets_aside = true,
+                Category::Host => {
+                    remedies.push(removal("to record this host"));
+                    // The pages that name the host will change, and nothing may say that they are ours.
+                    sets_aside |= !self.survey.has_manifest;
+                }
                 _ => {}
             }
-            if difference.category != Category::Stray
-                && !mended.contains(&difference.category.name())
-            {
-                mended.push(difference.category.name());
-            }
+            mended.push(difference.category.name());
         }
-        remedies
-            .extend((!mended.is_empty()).then(|| (format!("{publish}{flag}"), mended.join(", "))));
+        mended.dedup();
+        let measuring =
+            if self.differences.iter().any(needs_measuring) { "" } else { " --no-measure" };
+        let (flag, note) = if sets_aside {
+            (" --set-aside", "; what is not h5gauge's is moved, and kept")
+        } else {
+            ("", "")
+        };
+        if !mended.is_empty() {
+            remedies.push((format!("{publish}{measuring}{flag}"), mended.join(", ") + note));
+        }
         remedies
     }
 
@@ -165,6 +183,9 @@ impl Verification {
             "\n{} from a fresh build (committed -> fresh). To mend:",
             text::counted(self.differences.len() as u64, "difference")
         )?;
+        for link in self.survey.fixed_links() {
+            write!(out, "\n  # First replace the link {link} with a real folder.")?;
+        }
         self.remedies(publish)
             .iter()
             .try_for_each(|(command, what)| write!(out, "\n  {command}    # {what}"))

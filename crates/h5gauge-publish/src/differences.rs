@@ -21,6 +21,7 @@ pub(crate) enum Category {
     Missing,
     Orphaned,
     Stray,
+    Foreign,
 }
 
 impl Category {
@@ -34,6 +35,7 @@ impl Category {
             "missing",
             "orphaned",
             "orphaned (stray)",
+            "in the way",
         ][self as usize]
     }
 }

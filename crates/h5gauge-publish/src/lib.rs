@@ -15,7 +15,11 @@ mod compare;
 mod dataset;
 mod differences;
 mod document;
+mod engine;
+mod manifest;
+mod markers;
 mod metadata;
+mod ownership;
 mod pages;
 mod render;
 pub mod scaffold;
@@ -32,6 +36,8 @@ pub use render::render;
 pub use theme::escape;
 pub use traces::{Trace, committed_traces, measure};
 pub use workspace::{Workspace, read_source, read_source_up_to};
+#[doc(hidden)]
+pub use write::set_aside;
 pub use write::{Changes, Lock, write};
 
 /// The exit status for an error: 1 if a check failed, and 2 for bad usage or input.

@@ -2,12 +2,12 @@
 
 use anyhow::{Context, Result};
 
-use crate::artifacts::{self, Artifacts, CITATION, DATA_PACKAGE, DATASETS, MANIFEST, pretty};
+use crate::artifacts::{Artifacts, CITATION, DATA_PACKAGE, DATASETS, MANIFEST, pretty};
 use crate::dataset::{self, GENERATOR_PATH, Published};
-use crate::metadata;
 use crate::pages::{self, Teaser};
 use crate::traces::{Trace, in_parallel};
 use crate::workspace::{Study, Workspace};
+use crate::{engine, manifest, metadata};
 
 /// `traces` are those of the workspace's studies, in order.
 pub fn render(workspace: &Workspace, traces: &[Trace]) -> Result<Artifacts> {
@@ -26,7 +26,8 @@ pub fn render(workspace: &Workspace, traces: &[Trace]) -> Result<Artifacts> {
     }
     let datasets: Vec<&Published> = datasets.iter().collect();
 
-    artifacts.add_to_site("/index.html", pages::index(workspace, &teasers)?);
+    let index = engine::on_a_deep_stack(|| pages::index(workspace, &teasers))?;
+    artifacts.add_to_site("/index.html", index);
     artifacts.add_to_site(GENERATOR_PATH, generator);
     workspace
         .theme
@@ -41,8 +42,8 @@ pub fn render(workspace: &Workspace, traces: &[Trace]) -> Result<Artifacts> {
     }
     metadata::add_schemas(&mut artifacts)?;
     artifacts.add_to_site("/SHA256SUMS", metadata::checksums(&artifacts));
-    artifacts.add(MANIFEST, artifacts::manifest(artifacts.files.keys().cloned().collect())?);
-    Ok(artifacts)
+    artifacts.add(MANIFEST, manifest::text(artifacts.files.keys().cloned().collect())?);
+    artifacts.check_paths().map(|()| artifacts)
 }
 
 fn render_study(

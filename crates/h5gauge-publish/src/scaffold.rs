@@ -1,11 +1,13 @@
-//! Starts workspaces and studies. Nothing that exists is ever overwritten.
+//! Starts workspaces and studies. Nothing that exists is ever overwritten, and no link is followed.
 
+use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use h5gauge_model::text;
 
+use crate::ownership::{holds, obstacle_above};
 use crate::workspace::{STUDY_FILES, check_slug};
 
 macro_rules! starter {
@@ -33,9 +35,9 @@ const WORKSPACE: [(&str, &str); 3] = [
 
 /// A workspace with one study and a workflow that verifies it. Returns the files made.
 pub fn init(root: &Path) -> Result<Vec<PathBuf>> {
-    let mut files = study_files(&root.join("research/my-first-study"), STARTERS[0].1)?;
-    files.extend(WORKSPACE.map(|(path, text)| (root.join(path), text.to_owned())));
-    create(files)
+    let mut files = study_files("research/my-first-study", STARTERS[0].1)?;
+    files.extend(WORKSPACE.map(|(path, text)| (path.to_owned(), text.into())));
+    create(root, files)
 }
 
 /// A study of the given kind that publishes as it is.
@@ -53,39 +55,71 @@ pub fn new_study(root: &Path, kind: &str, slug: &str) -> Result<Vec<PathBuf>> {
         "{} is not a workspace. Start one with `h5gauge init DIR`",
         root.display()
     );
-    create(study_files(&root.join("research").join(slug), *texts)?)
+    create(root, study_files(&format!("research/{slug}"), *texts)?)
 }
 
 /// A study of reads in `folder`, with this `study.toml`. Its cases are `before` and `after`.
 pub fn question_as_study(folder: &Path, study: &str) -> Result<Vec<PathBuf>> {
-    check_slug(&folder.file_name().unwrap_or_default().to_string_lossy())?;
-    let [_, about, analysis] = STARTERS[0].1;
-    create(study_files(folder, [study, about, analysis])?)
+    question_with_files(folder, study, Vec::new())
 }
 
-fn study_files(folder: &Path, texts: [&str; 3]) -> Result<Vec<(PathBuf, String)>> {
+/// As [`question_as_study`], with more files for the study's folder, by name.
+#[doc(hidden)]
+pub fn question_with_files(folder: &Path, study: &str, more: Vec<NewFile>) -> Result<Vec<PathBuf>> {
+    let slug = folder.file_name().unwrap_or_default().to_string_lossy();
+    check_slug(&slug)?;
+    let parent = folder.parent().unwrap_or(folder);
+    let (root, folder) = match parent.parent().filter(|_| parent.ends_with("research")) {
+        Some(workspace) => (workspace, format!("research/{slug}")),
+        None => (parent, slug.into_owned()),
+    };
+    let [_, about, analysis] = STARTERS[0].1;
+    let mut files = study_files(&folder, [study, about, analysis])?;
+    files.extend(more.into_iter().map(|(name, bytes)| (format!("{folder}/{name}"), bytes)));
+    create(root, files)
+}
+
+/// A relative path, and the bytes to put there.
+type NewFile = (String, Vec<u8>);
+
+fn study_files(folder: &str, texts: [&str; 3]) -> Result<Vec<NewFile>> {
     let now = crate::traces::now()?;
     let today = now.split('T').next().unwrap_or_default();
+    let dated = |text: &str| text.replace("= TODAY", &format!("= {today}")).into_bytes();
     Ok(STUDY_FILES
         .into_iter()
         .zip(texts)
-        .map(|(name, text)| (folder.join(name), text.replace("= TODAY", &format!("= {today}"))))
+        .map(|(name, text)| (format!("{folder}/{name}"), dated(text)))
         .collect())
 }
 
-fn create(files: Vec<(PathBuf, String)>) -> Result<Vec<PathBuf>> {
-    if let Some((path, _)) = files.iter().find(|(path, _)| path.symlink_metadata().is_ok()) {
-        bail!(
-            "{} exists already, so nothing was written. Choose another folder or name",
-            path.display()
-        );
+/// Makes all the files or none. One that has its bytes already is left out, unless all have.
+fn create(root: &Path, mut files: Vec<NewFile>) -> Result<Vec<PathBuf>> {
+    let is_done = |(path, bytes): &NewFile| holds(&root.join(path), bytes);
+    if !files.iter().all(is_done) {
+        files.retain(|file| !is_done(file));
     }
-    for (path, text) in &files {
+    let mut obstacles = BTreeMap::new();
+    for (path, _) in &files {
+        let above = obstacle_above(root, path).map(|(folder, it)| (folder, it.reason()));
+        let existing = root.join(path).symlink_metadata().map(|_| (&**path, "it exists already"));
+        obstacles.extend(above.or(existing.ok()));
+    }
+    let named = obstacles.iter().map(|(path, reason)| {
+        format!("  {}: {reason}\n", text::printable(&root.join(path).to_string_lossy()))
+    });
+    ensure!(
+        obstacles.is_empty(),
+        "something is in the way, so nothing was written:\n{}Move it away, or choose another folder or name",
+        named.collect::<String>()
+    );
+    let create = |(path, bytes): NewFile| {
+        let path = root.join(path);
         let written = path
             .parent()
             .map_or(Ok(()), std::fs::create_dir_all)
-            .and_then(|()| std::fs::File::create_new(path)?.write_all(text.as_bytes()));
-        written.with_context(|| format!("cannot write {}", path.display()))?;
-    }
-    Ok(files.into_iter().map(|(path, _)| path).collect())
+            .and_then(|()| std::fs::File::create_new(&path)?.write_all(&bytes));
+        written.with_context(|| format!("cannot write {}", path.display())).map(|()| path)
+    };
+    files.into_iter().map(create).collect()
 }

@@ -6,17 +6,15 @@ use std::path::Path;
 use anyhow::{Context, Result, anyhow, ensure};
 use h5gauge_model::text;
 use h5gauge_study::sha256;
-use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
-use minijinja::{AutoEscape, Environment, UndefinedBehavior, Value};
-use serde::Serialize;
+use minijinja::{Environment, Error, State, Value};
 
-use crate::workspace::read_source;
+use crate::engine::{self, Guarded};
+use crate::markers;
+use crate::workspace::read_typed;
 
 /// Raised when the published formats change in a way that readers must know of.
 const OUTPUT_FORMAT: u32 = 1;
-/// Ends a template that would run for ever.
-const FUEL: u64 = 200_000_000;
 
 macro_rules! embed {
     ($folder:literal: $($name:literal),*) => { &[$(($name, include_str!(concat!("../theme/", $folder, "/", $name)))),*] };
@@ -28,6 +26,8 @@ pub(crate) struct Theme {
     templates: BTreeMap<String, String>,
     assets: BTreeMap<String, Vec<u8>>,
     environment: Environment<'static>,
+    /// Whether any template is the workspace's own, and so might run for ever.
+    is_metered: bool,
 }
 
 /// `text` as it must be written in HTML or XML, in an element or in a quoted attribute.
@@ -41,69 +41,51 @@ pub fn escape(text: &str) -> String {
         .replace('\'', "&#39;")
 }
 
-/// An environment in which a misspelt name is an error, and nothing runs for ever.
-pub(crate) fn strict_environment(trim_blocks: bool) -> Result<Environment<'static>> {
-    let mut environment = Environment::new();
-    environment.set_undefined_behavior(UndefinedBehavior::Strict);
-    environment.set_syntax(
-        SyntaxConfig::builder()
-            .trim_blocks(trim_blocks)
-            .lstrip_blocks(trim_blocks)
-            .keep_trailing_newline(true)
-            .build()?,
-    );
-    environment.set_auto_escape_callback(|_| AutoEscape::Html);
-    environment.set_fuel(Some(FUEL));
-    environment.set_debug(true);
-    environment.add_filter("shortened", |words: &str, width: usize| {
-        text::shortened(words, width).into_owned()
-    });
-    Ok(environment)
-}
-
 impl Theme {
     pub(crate) fn built_in(extra: &[(&str, &str)]) -> Result<Self> {
-        let templates = TEMPLATES
-            .iter()
-            .chain(extra)
-            .map(|(name, source)| (name.to_string(), source.to_string()));
+        let mut environment = engine::strict_environment(true)?;
+        environment.add_filter("breakable", breakable);
+        // Everything is escaped, whatever the template's name, and slashes are left readable.
+        environment.set_formatter(|out, state, value| {
+            let written =
+                if value.is_none() { String::new() } else { engine::spelled_out(state, value)? };
+            Ok(out.write_str(&if value.is_safe() { written } else { escape(&written) })?)
+        });
+        let mut templates = BTreeMap::new();
+        for (name, source) in TEMPLATES.iter().chain(extra) {
+            environment.add_template_owned(name.to_string(), source.to_string())?;
+            templates.insert(name.to_string(), source.to_string());
+        }
         let assets =
             ASSETS.iter().map(|(name, source)| (name.to_string(), source.as_bytes().to_vec()));
-        Self::of(templates.collect(), assets.collect())
+        Ok(Self { templates, assets: assets.collect(), environment, is_metered: false })
     }
 
     pub(crate) fn load(root: &Path) -> Result<Self> {
-        let Self { mut templates, mut assets, .. } = Self::built_in(&[])?;
+        let mut theme = Self::built_in(&[])?;
         for name in files_in(&root.join("site/templates"))? {
-            let path = format!("site/templates/{name}");
-            templates.insert(name, read_source(&root.join(&path), &path)?.text);
+            let source = read_typed(root, &format!("site/templates/{name}"))?;
+            let guarded = Guarded::new(&source)?.text;
+            engine::on_a_deep_stack(|| {
+                theme.environment.add_template_owned(name.clone(), guarded).map_err(template_error)
+            })?;
+            theme.templates.insert(name, source.text);
+            theme.is_metered = true;
         }
         for name in files_in(&root.join("site/static"))? {
             let path = format!("site/static/{name}");
-            assets.insert(
-                name,
-                std::fs::read(root.join(&path)).with_context(|| format!("cannot read {path}"))?,
-            );
+            let bytes =
+                std::fs::read(root.join(&path)).with_context(|| format!("cannot read {path}"))?;
+            markers::check(&path, &bytes)?;
+            theme.assets.insert(name, bytes);
         }
-        Self::of(templates, assets)
+        Ok(theme)
     }
 
-    fn of(templates: BTreeMap<String, String>, assets: BTreeMap<String, Vec<u8>>) -> Result<Self> {
-        let mut environment = strict_environment(true)?;
-        environment.add_filter("breakable", breakable);
-        // Everything is escaped, whatever the template's name, and slashes are left readable.
-        environment.set_formatter(|out, _, value| {
-            let written = if value.is_none() { String::new() } else { value.to_string() };
-            Ok(out.write_str(&if value.is_safe() { written } else { escape(&written) })?)
-        });
-        for (name, source) in &templates {
-            environment.add_template_owned(name.clone(), source.clone()).map_err(template_error)?;
-        }
-        Ok(Self { templates, assets, environment })
-    }
-
-    pub(crate) fn render(&self, template: &str, context: impl Serialize) -> Result<String> {
-        self.environment
+    pub(crate) fn render(&self, template: &str, context: serde_json::Value) -> Result<String> {
+        let mut environment = self.environment.clone();
+        environment.set_fuel(self.is_metered.then(|| engine::fuel_for(&context)));
+        environment
             .get_template(template)
             .and_then(|template| template.render(Value::from(Serde(&context))))
             .map_err(template_error)
@@ -130,18 +112,17 @@ impl Theme {
 }
 
 /// A camelCase name that may wrap between its words, so that a wide table fits.
-fn breakable(name: &str) -> Value {
+fn breakable(state: &State, name: &str) -> Result<Value, Error> {
+    engine::charge(state, name.len())?;
     let letters = escape(name);
     let marked = letters
         .chars()
         .map(|c| format!("{}{c}", if c.is_ascii_uppercase() { "<wbr>" } else { "" }));
-    Value::from_safe_string(marked.collect())
+    Ok(Value::from_safe_string(marked.collect()))
 }
 
-fn template_error(error: minijinja::Error) -> anyhow::Error {
-    let cause = error
-        .detail()
-        .map_or_else(|| error.kind().to_string(), |detail| format!("{}: {detail}", error.kind()));
+fn template_error(error: Error) -> anyhow::Error {
+    let (cause, error) = (engine::cause(&error), engine::innermost(&error));
     anyhow!(
         "site/templates/{}:{}: {cause}. Correct the template, or remove it to use the built-in one",
         error.name().unwrap_or_default(),

@@ -1,11 +1,13 @@
 //! Each study's raw trace and provenance: measured afresh, or taken from what is committed.
 
+use std::path::Path;
 use std::sync::Mutex;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use h5gauge_study::{Host, Job, Measurement, RawTrace, sha256, to_compact_json};
 use serde::{Deserialize, Serialize};
 
+use crate::engine::STACK_BYTES;
 use crate::workspace::{Study, Workspace};
 
 const VERSION: u32 = 1;
@@ -29,13 +31,27 @@ pub struct Trace {
     pub(crate) other_host: Option<Host>,
 }
 
+/// Whether `path` is a study's trace or provenance, and the one has the hash that the other records.
+/// That shows both to be ours after their folder was copied or renamed, when no manifest lists them.
+pub(crate) fn is_vouched_for(root: &Path, path: &str) -> bool {
+    let ["research", slug, _] = path.split('/').collect::<Vec<_>>()[..] else { return false };
+    let folder = root.join("research").join(slug);
+    let pair = Provenance::read(&folder).zip(read_file(&folder.join("raw.json")));
+    pair.is_some_and(|(provenance, raw)| provenance.raw_sha256 == sha256(raw))
+}
+
+fn read_file(path: &Path) -> Option<Vec<u8>> {
+    path.is_file().then(|| std::fs::read(path).ok())?
+}
+
 impl Provenance {
+    fn read(folder: &Path) -> Option<Self> {
+        serde_json::from_slice(&read_file(&folder.join("provenance.json"))?).ok()
+    }
+
     /// The committed provenance, if it is of this `study.toml` and this trace.
     fn committed(workspace: &Workspace, study: &Study, raw: &str) -> Option<Self> {
-        let found: Self = serde_json::from_slice(
-            &std::fs::read(workspace.root.join(study.path("provenance.json"))).ok()?,
-        )
-        .ok()?;
+        let found = Self::read(&workspace.root.join(study.path("")))?;
         (found.schema_version == VERSION
             && found.source_sha256 == sha256(&study.source.text)
             && found.raw_sha256 == sha256(raw))
@@ -120,10 +136,12 @@ pub(crate) fn in_parallel<'a, I: Sync, T: Send>(
     let next = || waiting.lock().ok()?.next();
     std::thread::scope(|scope| {
         for _ in 0..std::thread::available_parallelism().map_or(1, usize::from).min(items.len()) {
-            scope.spawn(|| {
+            std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, || {
                 std::iter::from_fn(next).for_each(|(item, result)| *result = Some(work(item)))
-            });
+            })?;
         }
-    });
+        std::io::Result::Ok(())
+    })
+    .context("cannot start a thread")?;
     results.into_iter().flatten().collect()
 }

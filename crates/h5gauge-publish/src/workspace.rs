@@ -8,6 +8,7 @@ use h5gauge_model::{limits, text};
 use h5gauge_study::{Source, Spec};
 
 use crate::about::{About, Site};
+use crate::markers;
 use crate::theme::Theme;
 
 pub(crate) const STUDY_FILES: [&str; 3] = ["study.toml", "about.toml", "analysis.md"];
@@ -58,6 +59,12 @@ pub fn read_source_up_to(path: &Path, name: &str, most_bytes: u64) -> Result<Sou
     Ok(Source::new(name, &String::from_utf8_lossy(&bytes)))
 }
 
+/// Reads a typed file whose words will be published, by its path from the root.
+pub(crate) fn read_typed(root: &Path, name: &str) -> Result<Source> {
+    let source = read_source(&root.join(name), name)?;
+    markers::check(&source.name, source.text.as_bytes()).map(|()| source)
+}
+
 /// A slug is a folder's name and part of a URL.
 pub(crate) fn check_slug(slug: &str) -> Result<()> {
     let allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
@@ -72,7 +79,7 @@ pub(crate) fn check_slug(slug: &str) -> Result<()> {
 impl Workspace {
     pub fn load(root: &Path) -> Result<Self> {
         let research = std::fs::read_dir(root.join("research")).ok().with_context(|| {
-            format!("{} has no `research` folder. Name a workspace with --root, or start one with `h5gauge init DIR`", root.display())
+            format!("{} has no `research` folder. Name a workspace, as in `h5gauge publish --root DIR`, or start one with `h5gauge init DIR`", root.display())
         })?;
         let mut slugs: Vec<_> =
             research.map(|entry| Ok(entry?.file_name())).collect::<Result<_>>()?;
@@ -87,7 +94,7 @@ impl Workspace {
             .collect::<Result<_>>()?;
         studies.sort_by_key(|study| study.about.position);
 
-        let source = read_source(&root.join("site/site.toml"), "site/site.toml")?;
+        let source = read_typed(root, "site/site.toml")?;
         let site: Site = source.parse()?;
         site.check().map_err(|problem| source.locate(problem))?;
         Ok(Self { root: root.into(), site, theme: Theme::load(root)?, studies })
@@ -108,9 +115,8 @@ impl Study {
                 "{folder}: it is a link, so publishing would write outside the workspace. Copy the folder in"
             );
         }
-        let [source, about_source, article] = STUDY_FILES
-            .map(|file| format!("{folder}/{file}"))
-            .map(|name| read_source(&root.join(&name), &name));
+        let [source, about_source, article] =
+            STUDY_FILES.map(|file| format!("{folder}/{file}")).map(|name| read_typed(root, &name));
         let (source, about_source, article) = (source?, about_source?, article?);
         let spec = Spec::parse(&source)?;
         let about: About = about_source.parse()?;

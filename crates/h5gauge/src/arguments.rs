@@ -86,6 +86,11 @@ pub(crate) enum Command {
         /// Render from the committed traces, after a change of words alone
         #[arg(long)]
         no_measure: bool,
+        /// Move files that are in the way or stray into a new folder, set-aside-N
+        #[arg(long)]
+        set_aside: bool,
+        #[command(flatten)]
+        patience: Patience,
     },
     /// Measure afresh, and list every difference from what is published
     #[command(after_help = "Examples:\n  h5gauge verify --root studies")]
@@ -95,6 +100,8 @@ pub(crate) enum Command {
         /// Fail if this host differs from the recorded one
         #[arg(long)]
         strict: bool,
+        #[command(flatten)]
+        patience: Patience,
     },
     /// Print a completion script for your shell
     #[command(after_help = "Examples:\n  h5gauge completions bash > h5gauge.bash")]
@@ -103,7 +110,7 @@ pub(crate) enum Command {
     },
     /// Answers one job on standard input. The xtask measures through this.
     #[command(hide = true)]
-    Measure,
+    Measure(Patience),
     #[command(hide = true)]
     Worker {
         timeout: u64,
@@ -125,6 +132,13 @@ pub(crate) struct Root {
     /// The workspace
     #[arg(long, value_name = "DIR", default_value = ".")]
     pub(crate) root: PathBuf,
+}
+
+#[derive(Args)]
+pub(crate) struct Patience {
+    /// Give up on a study's file after libhdf5 has made no progress for this long
+    #[arg(long, value_name = "SECONDS", default_value_t = limits::DEFAULT_STALL_SECONDS, value_parser = clap::value_parser!(u64).range(1..1 << 32))]
+    pub(crate) timeout: u64,
 }
 
 #[derive(Args, Clone, Copy)]

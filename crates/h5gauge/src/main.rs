@@ -72,14 +72,18 @@ fn run(command: Command) -> Result<Outcome> {
         Command::Run { settings, program } => record::run(&settings, &program),
         Command::Init { dir } => site::init(&dir),
         Command::New { kind, slug, root } => site::new(&root.root, &kind, &slug),
-        Command::Publish { root, no_measure } => site::publish(&root.root, no_measure),
-        Command::Verify { root, strict } => site::verify(&root.root, strict),
+        Command::Publish { root, no_measure, set_aside, patience } => {
+            site::publish(&root.root, no_measure, set_aside, patience.timeout)
+        }
+        Command::Verify { root, strict, patience } => {
+            site::verify(&root.root, strict, patience.timeout)
+        }
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut self::command(), "h5gauge", &mut script);
             output::say(String::from_utf8_lossy(&script).trim_end()).map(|()| Outcome::Done)
         }
-        Command::Measure => site::measure(),
+        Command::Measure(patience) => site::measure(patience.timeout),
         Command::Worker { timeout } => worker::serve(timeout).map(|()| Outcome::Done),
     }
 }

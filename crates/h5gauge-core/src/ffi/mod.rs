@@ -5,6 +5,7 @@
 
 mod attribute;
 mod budget;
+pub(crate) mod crash;
 mod creation;
 mod dataset;
 mod datatype;

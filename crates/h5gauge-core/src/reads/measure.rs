@@ -12,6 +12,7 @@ use h5gauge_model::{
 use super::Target;
 use crate::blame;
 use crate::ffi::{Dataset, Reading, decodes_counted};
+use crate::progress;
 use crate::source::{Log, Purpose};
 
 #[derive(Clone, Copy, Debug)]
@@ -41,10 +42,24 @@ pub struct Measured {
     pub opening: Vec<Extent>,
 }
 
+/// Why reads can be predicted and not measured. A study asks for a prediction in its own way.
+#[derive(Debug)]
+pub(crate) struct OnlyPredictable(pub(crate) String);
+
+impl std::fmt::Display for OnlyPredictable {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(out, "{}. Use --predict, which reads no data", self.0)
+    }
+}
+
 impl Target {
     /// Whether the linked library makes the same reads here as a library under `config` would.
     pub fn linked_library_stands_in(config: &Config, prediction: &Prediction) -> bool {
         config.rules == Reader::LINKED.rules() || !prediction.depends_on_release
+    }
+
+    fn decoded_at_once(&self) -> u64 {
+        if self.model.layout == Layout::Chunked { self.model.geometry.chunk_bytes() } else { 0 }
     }
 
     pub fn measure(
@@ -54,9 +69,9 @@ impl Target {
         observe: &mut dyn FnMut(&Observed<'_>) -> Result<()>,
     ) -> Result<Measured> {
         if let Some(filter) = self.missing_filter() {
-            bail!(
-                "the filter {filter} is not built into h5gauge, so reads cannot be measured. Use --predict, which needs no filter"
-            );
+            bail!(OnlyPredictable(format!(
+                "the filter {filter} is not built into h5gauge, so reads cannot be measured"
+            )));
         }
         let log = Rc::<Log>::default();
         let open = || self.origin.open_watched(&[log.clone()]);
@@ -86,16 +101,20 @@ impl Target {
             let bytes = selection.elements().saturating_mul(self.model.geometry.element_bytes());
             ensure!(
                 bytes <= limits::SELECTION_BYTES,
-                "one selection is {}, and at most {} is read into memory. Use --predict",
-                text::bytes(bytes),
-                text::bytes(limits::SELECTION_BYTES)
+                OnlyPredictable(format!(
+                    "one selection is {}, and at most {} is read into memory",
+                    text::bytes(bytes),
+                    text::bytes(limits::SELECTION_BYTES)
+                ))
             );
             let dataset = match &mut dataset {
                 Some(dataset) => dataset,
                 closed => closed.insert(Dataset::open(&opened.file, &self.path.0, cache)?),
             };
             let decodes_before = decodes_counted();
-            let data = dataset.read(selection, &mut reading).map_err(|error| {
+            let at_a_stretch = bytes.saturating_add(self.decoded_at_once());
+            let data = progress::handling(at_a_stretch, || dataset.read(selection, &mut reading));
+            let data = data.map_err(|error| {
                 let error = error.context(format!("reading [{selection}] fails"));
                 blame::for_reading(&opened.medium, Some(&self.path), error)
             })?;

@@ -3,6 +3,7 @@
 mod measure;
 mod target;
 
+pub(crate) use measure::OnlyPredictable;
 pub use measure::{Measured, Observed, RawRequest};
 #[doc(hidden)]
 pub use target::{Caveats, survey_datasets};

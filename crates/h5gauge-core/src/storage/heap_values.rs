@@ -7,6 +7,7 @@ use h5gauge_model::{Layout, Selection, Span};
 use crate::chunks::each_chunk;
 use crate::ffi::{Dataset, HeapUse, Object, OverBudget, Reading};
 use crate::open::Opened;
+use crate::progress;
 
 const MOST_ELEMENTS: u64 = 1 << 16;
 /// What the values of one read may take, unless it is of a single element.
@@ -60,9 +61,11 @@ pub(super) fn of_dataset(
         origins.extend_from_slice(chunk.origin);
         Ok(())
     })?;
+    let chunk_bytes = chunk_shape.iter().copied().fold(storage.element_bytes, u64::saturating_mul);
     origins.chunks(shape.len().max(1)).try_for_each(|origin| {
         let inside = |axis: usize| chunk_shape[axis].min(shape[axis].saturating_sub(origin[axis]));
-        reader.read((0..shape.len()).map(|axis| Span::range(origin[axis], inside(axis))).collect())
+        let spans = (0..shape.len()).map(|axis| Span::range(origin[axis], inside(axis))).collect();
+        progress::handling(chunk_bytes, || reader.read(spans))
     })
 }
 

@@ -18,7 +18,7 @@ use h5gauge_study::{Blame, Problem, sha256};
 use serde_json::json;
 
 use super::{each_case, size_and_hash};
-use crate::reads::{Observed, Target};
+use crate::reads::{Observed, OnlyPredictable, Target};
 use crate::{Origin, fixture};
 
 /// What a case reads.
@@ -209,7 +209,9 @@ impl Subject {
             .as_ref()
             .filter(|_| Target::linked_library_stands_in(&config, &explanation.prediction))
         {
-            Some(target) => self.measure(target, workload, spec.trace, &mut run)?,
+            Some(target) => {
+                self.measure(target, workload, spec.trace, &mut run).map_err(in_study_terms)?
+            }
             None => {
                 ensure!(explanation.raw_reads.is_some(), explanation.verdict);
                 // The compressed sizes of chunks that do not exist cannot be known.
@@ -286,6 +288,13 @@ fn facts(target: &Target, list_chunks: bool) -> FixtureFacts {
         other_filters: target.filter_names().into_iter().filter(|name| name != "gzip").collect(),
         chunks: if list_chunks { target.chunks() } else { Vec::new() },
         payload_sha256: None,
+    }
+}
+
+fn in_study_terms(error: anyhow::Error) -> anyhow::Error {
+    match error.downcast() {
+        Ok(OnlyPredictable(why)) => anyhow::anyhow!("{why}. Give the case `predict = true`"),
+        Err(other) => other,
     }
 }
 

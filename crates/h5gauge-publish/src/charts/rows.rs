@@ -30,6 +30,10 @@ impl Rows {
         }
     }
 
+    pub(crate) fn len(&self) -> usize {
+        self.rows.len()
+    }
+
     pub(crate) fn column(&self, name: &str) -> Result<&Column> {
         let offer = || did_you_mean(name, self.columns.iter().map(|column| column.name));
         self.columns

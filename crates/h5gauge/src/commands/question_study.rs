@@ -6,6 +6,7 @@ use anyhow::{Context, Result, ensure};
 use h5gauge_model::advice::Action;
 use h5gauge_model::{CacheSettings, PatternText, Reader};
 use h5gauge_publish::scaffold;
+use h5gauge_record::Trace;
 use h5gauge_study::fixture::Number;
 use h5gauge_study::{Source, Spec};
 use serde_json::{Value, json};
@@ -82,10 +83,10 @@ pub(super) fn write(
     };
     let is_slow =
         current.explanation.decoded_bytes.max(current.explanation.raw_bytes) > Some(MEASURED_BYTES);
-    scaffold::question_as_study(folder, &text(is_slow).or_else(|_| text(true))?)?;
-    if let Some(trace) = &reading.trace {
-        std::fs::copy(trace, folder.join(RECORDED))
-            .with_context(|| format!("cannot copy the trace into {}", folder.display()))?;
+    let trace = reading.trace.iter().map(|path| Ok((RECORDED.into(), Trace::read_bytes(path)?)));
+    let study = text(is_slow).or_else(|_| text(true))?;
+    scaffold::question_with_files(folder, &study, trace.collect::<Result<_>>()?)?;
+    if reading.trace.is_some() {
         output::warn(&format!(
             "{RECORDED} holds the paths of your files; look at it before you share it"
         ));

@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use h5gauge_model::limits::DEFAULT_STALL_SECONDS;
 use h5gauge_publish::{self as publish, Lock, Workspace, scaffold};
 use serde_json::Value;
 
@@ -12,15 +11,15 @@ use crate::output::say;
 use crate::snippets::path_word;
 use crate::worker::{Request, Worker};
 
-fn run_job(job: &str) -> Result<String> {
-    Ok(Worker::new(DEFAULT_STALL_SECONDS)
+fn run_job(job: &str, timeout: u64) -> Result<String> {
+    Ok(Worker::new(timeout)
         .ask::<Value>(&Request::Job(serde_json::from_str(job)?))?
         .answer
         .to_string())
 }
 
-pub(crate) fn measure() -> Result<Outcome> {
-    say(run_job(&std::io::read_to_string(std::io::stdin())?)?).map(|()| Outcome::Done)
+pub(crate) fn measure(timeout: u64) -> Result<Outcome> {
+    say(run_job(&std::io::read_to_string(std::io::stdin())?, timeout)?).map(|()| Outcome::Done)
 }
 
 fn publish_command(root: &Path) -> String {
@@ -46,21 +45,28 @@ pub(crate) fn new(root: &Path, kind: &str, slug: &str) -> Result<Outcome> {
     announce(root, &scaffold::new_study(root, kind, slug)?)
 }
 
-pub(crate) fn publish(root: &Path, no_measure: bool) -> Result<Outcome> {
+pub(crate) fn publish(
+    root: &Path,
+    no_measure: bool,
+    set_aside: bool,
+    timeout: u64,
+) -> Result<Outcome> {
     let workspace = Workspace::load(root)?;
     let lock = Lock::acquire(root)?;
     let traces = if no_measure {
         publish::committed_traces(&workspace)?
     } else {
-        publish::measure(&workspace, run_job)?
+        publish::measure(&workspace, |job| run_job(job, timeout))?
     };
     let artifacts = publish::render(&workspace, &traces)?;
-    say(publish::write(&lock, &artifacts)?).map(|()| Outcome::Done)
+    let moved = if set_aside { publish::set_aside(&lock, &artifacts)? } else { String::new() };
+    say(format!("{moved}{}", publish::write(&lock, &artifacts)?)).map(|()| Outcome::Done)
 }
 
-pub(crate) fn verify(root: &Path, strict: bool) -> Result<Outcome> {
+pub(crate) fn verify(root: &Path, strict: bool, timeout: u64) -> Result<Outcome> {
     let workspace = Workspace::load(root)?;
-    let artifacts = publish::render(&workspace, &publish::measure(&workspace, run_job)?)?;
+    let artifacts =
+        publish::render(&workspace, &publish::measure(&workspace, |job| run_job(job, timeout))?)?;
     let verification = publish::compare(root, &artifacts, strict)?;
     verification.report(&publish_command(root))?;
     Ok(Outcome::of_check(verification.passed()))

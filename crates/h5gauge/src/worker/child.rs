@@ -9,12 +9,21 @@ use h5gauge_core::{LibraryError, Origin, progress, storage, studies};
 use h5gauge_file::Unreadable;
 use serde::Serialize;
 
-use super::{ANSWER, DEBUG_VARIABLE, FAILURE, ITEM, PROGRESS, Request, STALLED};
+use super::{
+    ANSWER, CRASHED_IN_LIBRARY, DEBUG_VARIABLE, FAILURE, ITEM, PANICKED, PROGRESS, Request, STALLED,
+};
 use crate::inquiry;
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(200);
 
 pub(crate) fn serve(timeout: u64) -> Result<()> {
+    // A panic in a callback from the library would abort, and so pass for a crash of the library's.
+    let print = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        print(panic);
+        std::process::exit(PANICKED);
+    }));
+    progress::exit_on_crash_in_library(CRASHED_IN_LIBRARY);
     let parent = parent_id();
     std::thread::spawn(move || watch(parent, Duration::from_secs(timeout)));
     let mut out = BufWriter::with_capacity(1 << 16, std::io::stdout().lock());
@@ -91,11 +100,15 @@ fn progress_to(out: &mut impl Write) -> impl FnMut(u64, u64) -> Result<()> {
 fn watch(parent: u32, timeout: Duration) {
     const TICK: Duration = Duration::from_millis(50);
     // Ticks are counted and the clock is not read, so that a suspended job does not time out.
-    let (mut pulse, mut still) = (None, Duration::ZERO);
-    while parent_id() == parent && still < timeout {
+    let (mut pulse, mut left) = (None, timeout);
+    while parent_id() == parent && !left.is_zero() {
         std::thread::sleep(TICK);
         let before = std::mem::replace(&mut pulse, progress::library_pulse());
-        still = if pulse.is_some() && pulse == before { still + TICK } else { Duration::ZERO };
+        left = if pulse.is_some() && pulse == before {
+            left.saturating_sub(TICK)
+        } else {
+            timeout.saturating_add(progress::grace())
+        };
     }
     std::process::exit(STALLED);
 }

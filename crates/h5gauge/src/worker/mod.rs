@@ -48,6 +48,10 @@ const FAILURE: u8 = 4;
 
 /// The exit status of a worker that its watchdog has ended.
 const STALLED: i32 = 124;
+/// That of a worker that has panicked.
+const PANICKED: i32 = 101;
+/// That of a worker that a signal has ended inside libhdf5, less the signal's number.
+const CRASHED_IN_LIBRARY: i32 = 160;
 /// Asks for the library's error stack, and for whatever else a worker prints.
 const DEBUG_VARIABLE: &str = "H5GAUGE_DEBUG";
 

@@ -2,18 +2,23 @@
 
 use std::io::{BufRead, BufReader, BufWriter, Seek, Write};
 use std::os::unix::process::ExitStatusExt;
-use std::process::{Child, ChildStdout, Command, Stdio};
+use std::process::{Child, ChildStdout, Command, ExitStatus, Stdio};
 
 use anyhow::{Context, Result, anyhow};
 use indicatif::ProgressBar;
 use serde::de::DeserializeOwned;
 use tempfile::SpooledTempFile;
 
-use super::{ANSWER, DEBUG_VARIABLE, FAILURE, ITEM, PROGRESS, Request, STALLED};
+use super::{
+    ANSWER, CRASHED_IN_LIBRARY, DEBUG_VARIABLE, FAILURE, ITEM, PANICKED, PROGRESS, Request, STALLED,
+};
 use crate::output;
 
 /// Items past this many bytes wait on disk.
 const SPOOL_BYTES: usize = 1 << 20;
+/// How the names start of the variables that libhdf5 and its filters obey. No worker inherits one.
+const LIBRARY_VARIABLES: [&str; 4] = ["HDF5_", "H5_", "H5FD_", "BLOSC_"];
+const SIGKILL: i32 = 9;
 
 pub(crate) struct Reply<T> {
     pub(crate) answer: T,
@@ -52,6 +57,11 @@ impl Worker {
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(chatter);
+        for (name, _) in std::env::vars_os() {
+            if LIBRARY_VARIABLES.iter().any(|start| name.to_string_lossy().starts_with(start)) {
+                command.env_remove(name);
+            }
+        }
         let mut child = command.spawn()?;
         let replies = BufReader::with_capacity(1 << 16, child.stdout.take().context("no pipe")?);
         Ok(Process(child, replies))
@@ -95,24 +105,37 @@ impl Worker {
             }
             line.clear();
         }
-        let status = process.0.wait()?;
-        let cause = match (status.code(), status.signal()) {
-            (Some(STALLED), _) => {
-                format!(
-                    "libhdf5 made no progress for {} s, so it is probably damaged. On a slow disk, raise --timeout",
-                    self.timeout
-                )
-            }
-            (_, Some(signal)) => format!(
-                "the worker was ended by signal {signal}: the file is damaged, or memory ran out. Restore it from a copy, or ask for less"
-            ),
-            _ => format!(
-                "the worker failed ({status}). Run again with {DEBUG_VARIABLE}=1 to see why"
-            ),
-        };
+        let cause = self.explain(process.0.wait()?);
         Err(anyhow!(
             "{}{cause}",
             request.input().map(|input| format!("{input}: ")).unwrap_or_default()
         ))
+    }
+
+    /// What ended a worker, and the likely reasons. Whether the file is sound is not known.
+    fn explain(&self, status: ExitStatus) -> String {
+        let details = format!("Run again with {DEBUG_VARIABLE}=1 to see more");
+        match (status.code(), status.signal()) {
+            (Some(STALLED), _) => format!(
+                "libhdf5 made no progress for {} s, and was stopped. The disk or the machine may be slow, or something in the file may hold the library in a loop. To wait longer, raise --timeout",
+                self.timeout
+            ),
+            (Some(PANICKED), _) => {
+                format!(
+                    "the worker panicked, which is a bug in h5gauge. {details}, and please report it"
+                )
+            }
+            (Some(code), _) if code > CRASHED_IN_LIBRARY => format!(
+                "the worker was ended by signal {} inside libhdf5. The library may have met something in the file that it mishandles, or run out of memory. See whether `h5dump` reads the file",
+                code - CRASHED_IN_LIBRARY
+            ),
+            (_, Some(SIGKILL)) => format!(
+                "the worker was ended by signal {SIGKILL}. The system sends that when memory runs out, or a job passes its limits. Ask for less, or allow more"
+            ),
+            (_, Some(signal)) => format!(
+                "the worker was ended by signal {signal}, and not by a crash in the library. Another program may have sent it, memory may have run out, or h5gauge may have a bug. {details}"
+            ),
+            _ => format!("the worker failed ({status}). {details}"),
+        }
     }
 }
