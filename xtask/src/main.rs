@@ -112,9 +112,10 @@ fn run(task: Task) -> Result<bool> {
             let artifacts = publish::render(&workspace, &traces)?;
             let moved =
                 if set_aside { publish::set_aside(&lock, &artifacts)? } else { String::new() };
+            let _ = write!(std::io::stdout(), "{moved}");
             let changes = publish::write(&lock, &artifacts)?;
             // The work is done, whether or not anyone is still reading.
-            let _ = writeln!(std::io::stdout(), "{moved}{changes}");
+            let _ = writeln!(std::io::stdout(), "{changes}");
         }
         Task::Verify { strict, patience } => {
             let workspace = Workspace::load(&root)?;

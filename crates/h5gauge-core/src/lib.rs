@@ -1,7 +1,9 @@
 //! All of h5gauge that touches libhdf5: fixtures, the tracing driver, storage and attributes.
 //!
 //! libhdf5 can crash or spin on a damaged file, so call this from a process that may be lost, and
-//! watch [`progress`]. This crate serves the `h5gauge` command and is not a stable API.
+//! watch [`progress`].
+//!
+//! Its public items keep their paths and signatures in every later release.
 
 pub mod attrs;
 mod blame;

@@ -1,6 +1,8 @@
 //! Chunk geometry, access patterns, an exact model of HDF5's chunk cache, and advice drawn from it.
 //!
-//! Pure: no HDF5 and no I/O. This crate serves the `h5gauge` command and is not a stable API.
+//! Pure: no HDF5 and no I/O.
+//!
+//! Its public items keep their paths and signatures in every later release.
 #![forbid(unsafe_code)]
 
 pub mod advice;

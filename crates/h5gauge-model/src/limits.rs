@@ -35,12 +35,12 @@ pub const TEMPLATE_STEPS: u64 = 2_000_000;
 /// Operators in one expression of an article or a template, and `elif`s in one such file.
 #[doc(hidden)]
 pub const TEMPLATE_OPERATORS: usize = 2_000;
-/// Levels in a value that an article or a template keeps in a namespace.
+/// Levels in a value that an article or a template assigns or prints.
 #[doc(hidden)]
 pub const TEMPLATE_NESTING: usize = 64;
 /// Bytes of Markdown that an article may come to, apart from its values, tables and charts.
 #[doc(hidden)]
-pub const ARTICLE_BYTES: u64 = 1 << 22;
+pub const ARTICLE_BYTES: u64 = 1 << 21;
 /// Bytes in one recorded trace.
 pub const TRACE_BYTES: u64 = 1 << 31;
 /// Seconds that libhdf5 may go without progress, unless `--timeout` says otherwise.

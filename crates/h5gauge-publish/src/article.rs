@@ -56,8 +56,8 @@ fn insert(html: String, text: String) -> Value {
 }
 
 /// Refuses an argument that is too long to be meant, before anything is searched for it.
-fn short(state: &State, argument: &impl std::fmt::Display) -> Result<String, Error> {
-    Some(engine::spelled_out(state, argument)?)
+fn short(argument: &str) -> Result<&str, Error> {
+    Some(argument)
         .filter(|text| text.len() <= ARGUMENT_BYTES)
         .ok_or_else(|| refusal("an argument is too long to name anything: shorten it"))
 }
@@ -73,11 +73,11 @@ impl Material {
         let mut conditions = Map::new();
         for name in arguments.args() {
             let wanted: Value = arguments.peek(name)?;
-            short(state, &wanted)?;
+            short(&engine::spelled_out(state, &wanted)?)?;
             let wanted = serde_json::to_value(wanted).map_err(refusal)?;
             engine::charge(state, self.rows.len() * wanted.as_array().map_or(1, Vec::len) / 4)?;
             if !others.contains(&name) {
-                conditions.insert(short(state, &name)?, wanted);
+                conditions.insert(short(name)?.to_owned(), wanted);
             }
         }
         engine::charge(state, self.rows.len() / 4)?;
@@ -91,7 +91,7 @@ impl Material {
         column: &str,
         arguments: &Kwargs,
     ) -> Result<(usize, &serde_json::Value), Error> {
-        self.rows.column(&short(state, &column)?).map_err(refusal)?;
+        self.rows.column(short(column)?).map_err(refusal)?;
         let chosen = self.chosen(state, arguments, &["format", "max", "min"])?;
         let extreme = |key: &str, sign: f64| -> Result<Option<usize>, Error> {
             let Some(by) = arguments.get::<Option<&str>>(key)? else { return Ok(None) };
@@ -132,7 +132,7 @@ impl Material {
 
     fn table(&self, state: &State, columns: &[Value], arguments: &Kwargs) -> Result<Value, Error> {
         let column = |name: &Value| {
-            let name = short(state, name)?;
+            let name = short(&engine::spelled_out(state, name)?)?.to_owned();
             self.rows.is_numeric(&name).map(|is_numeric| (name, is_numeric)).map_err(refusal)
         };
         let header: Vec<_> = columns.iter().map(column).collect::<Result<_, _>>()?;
@@ -146,7 +146,7 @@ impl Material {
     }
 
     fn chart(&self, state: &State, id: &str) -> Result<Value, Error> {
-        short(state, &id)?;
+        short(id)?;
         let unknown = || {
             refusal(format!(
                 "about.toml has no chart `{id}`. {}",
@@ -158,8 +158,8 @@ impl Material {
         Ok(Value::from_object(Insert { html, text: String::new(), chart: Some(id.into()) }))
     }
 
-    fn cite(&self, state: &State, id: &str) -> Result<Value, Error> {
-        short(state, &id)?;
+    fn cite(&self, id: &str) -> Result<Value, Error> {
+        short(id)?;
         let unknown = || {
             refusal(format!(
                 "about.toml has no citation `{id}`. {}",
@@ -222,7 +222,7 @@ pub(crate) fn render(
     });
     let it = material.clone();
     templates.add_function("chart", move |state: &State, id: &str| it.chart(state, id));
-    templates.add_function("cite", move |state: &State, id: &str| material.cite(state, id));
+    templates.add_function("cite", move |id: &str| material.cite(id));
     templates.add_filter("bytes", text::bytes);
     let kept = inserts.clone();
     templates.set_formatter(move |out, state, value| {

@@ -1,6 +1,6 @@
 //! The template engine, kept within bounds of stack, memory and time whatever people type.
 
-use std::fmt::{Display, Write};
+use std::fmt::Write;
 use std::ops::Range;
 
 use anyhow::{Context, Result};
@@ -35,7 +35,7 @@ pub(crate) fn strict_environment(trim_blocks: bool) -> Result<Environment<'stati
     environment.add_filter("shortened", |words: &str, width: usize| {
         text::shortened(words, width).into_owned()
     });
-    environment.add_function("_check_nesting", check_nesting);
+    environment.add_function("_check_size", check_size);
     Ok(environment)
 }
 
@@ -72,13 +72,14 @@ pub(crate) fn charge(state: &State, bytes: usize) -> Result<(), Error> {
 }
 
 /// A value as text, paid for as it grows: a short expression can stand for a list of any length.
-pub(crate) fn spelled_out(state: &State, value: &impl Display) -> Result<String, Error> {
+pub(crate) fn spelled_out(state: &State, value: &Value) -> Result<String, Error> {
     struct Metered<F>(F);
     impl<F: FnMut(&str) -> std::fmt::Result> Write for Metered<F> {
         fn write_str(&mut self, part: &str) -> std::fmt::Result {
             self.0(part)
         }
     }
+    check_size(state, value)?;
     let mut text = String::new();
     let mut out = Metered(|part: &str| {
         charge(state, part.len()).map_err(|_| std::fmt::Error)?;
@@ -116,8 +117,7 @@ pub(crate) struct Guarded {
 
 impl Guarded {
     /// Refuses an expression so long, or a chain of `elif` so deep, that the engine would run out of
-    /// stack. Only through a namespace can a loop nest a value in itself without end, so each
-    /// assignment to one is followed by a check.
+    /// stack. Assignments can nest a value in itself without end, so each is followed by a check.
     pub(crate) fn new(source: &Source) -> Result<Self> {
         let mut guarded = Self { text: String::new(), additions: Vec::new() };
         let (mut tag, mut operators, mut branches, mut copied) = (Vec::new(), 0, 0, 0);
@@ -129,9 +129,9 @@ impl Guarded {
             match token {
                 Token::BlockStart | Token::VariableStart => (tag, operators) = (Vec::new(), 0),
                 Token::BlockEnd => {
-                    for namespace in assigned_namespaces(&tag) {
+                    for variable in assigned(&tag) {
                         guarded.text += &source.text[std::mem::replace(&mut copied, at)..at];
-                        guarded.add(&format!(" %}}{{% do _check_nesting({namespace}) "));
+                        guarded.add(&format!(" %}}{{% do _check_size({variable}) "));
                     }
                 }
                 token => {
@@ -177,38 +177,44 @@ fn deepens(token: &Token<'_>) -> bool {
     }
 }
 
-/// The `ns` of `set ns.total = …`.
-fn assigned_namespaces<'a>(tag: &[Token<'a>]) -> Vec<&'a str> {
+/// The `a` and the `ns` of `set a, ns.total = …`.
+fn assigned<'a>(tag: &[Token<'a>]) -> Vec<&'a str> {
     let [Token::Ident("set"), rest @ ..] = tag else { return Vec::new() };
-    let targets = rest.split(|token| matches!(token, Token::Assign | Token::Pipe)).next();
-    let namespace = |target: &[Token<'a>]| match target {
-        [Token::Ident(name), Token::Dot, ..] => Some(*name),
+    let end = rest.iter().position(|token| matches!(token, Token::Assign | Token::Pipe));
+    let Some(end) = end.filter(|end| matches!(rest[*end], Token::Assign)) else {
+        return Vec::new();
+    };
+    let variable = |target: &[Token<'a>]| match target {
+        [Token::Ident(name), ..] => Some(*name),
         _ => None,
     };
-    let targets = targets.unwrap_or_default();
-    targets
+    rest[..end]
         .split(|it| matches!(it, Token::Comma | Token::ParenOpen))
-        .filter_map(namespace)
+        .filter_map(variable)
         .collect()
 }
 
-fn check_nesting(state: &State, namespace: &Value) -> Result<(), Error> {
-    const VALUES_PER_FUEL: u64 = 16;
-    fn descend(state: &State, value: &Value, depth: usize, seen: &mut u64) -> Result<(), Error> {
+/// Refuses a value that is too deep, and charges for one that is too large, to print or compare.
+fn check_size(state: &State, value: &Value) -> Result<(), Error> {
+    const VALUES_PER_FUEL: usize = 16;
+    fn descend(state: &State, value: &Value, depth: usize, seen: &mut usize) -> Result<(), Error> {
         *seen += 1;
         state.consume_fuel(seen.is_multiple_of(VALUES_PER_FUEL).into())?;
+        let Some(object) = value.as_object() else { return Ok(()) };
         if depth > limits::TEMPLATE_NESTING {
             let most = limits::TEMPLATE_NESTING;
             return Err(refusal(format!("this nests a value over {most} deep: keep it flatter")));
         }
+        let items = object.try_iter().into_iter().flatten();
+        state.consume_fuel((value.len().unwrap_or(0) / VALUES_PER_FUEL) as u64)?;
         let is_map = value.kind() == ValueKind::Map;
-        for item in value.as_object().and_then(|object| object.try_iter()).into_iter().flatten() {
+        for item in items {
             if is_map {
-                descend(state, &value.get_item(&item)?, depth + 1, seen)?;
+                descend(state, &value.get_item(&item).unwrap_or_default(), depth + 1, seen)?;
             }
             descend(state, &item, depth + 1, seen)?;
         }
         Ok(())
     }
-    descend(state, namespace, 0, &mut 0)
+    descend(state, value, 1, &mut 0)
 }

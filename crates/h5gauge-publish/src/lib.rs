@@ -4,7 +4,9 @@
 //! Workspace::load -> measure (or committed_traces) -> render -> write (or compare)
 //! ```
 //!
-//! It knows tables, not HDF5. This crate serves the `h5gauge` command and is not a stable API.
+//! It knows tables, not HDF5.
+//!
+//! Its public items keep their paths and signatures in every later release.
 #![forbid(unsafe_code)]
 
 mod about;

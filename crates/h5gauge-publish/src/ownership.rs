@@ -138,9 +138,13 @@ impl Survey {
         if let Some(link) = self.fixed_links().next() {
             bail!("{message}Replace the link {link} with a real folder, and publish again");
         }
-        if !self.has_manifest {
+        if self.obstacles.contains_key(MANIFEST) {
             message += &format!(
-                "If h5gauge did generate these, {MANIFEST} is lost or spoilt: restore it, as with `git checkout HEAD -- {MANIFEST}`, or delete them.\n"
+                "If h5gauge did write {MANIFEST}, it is spoilt: restore it, or delete it.\n"
+            );
+        } else if !self.has_manifest {
+            message += &format!(
+                "If h5gauge did generate these, its manifest is lost: delete them, or restore it, as with `git checkout HEAD -- {MANIFEST}`.\n"
             );
         }
         bail!(

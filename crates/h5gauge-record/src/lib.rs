@@ -1,6 +1,6 @@
 //! Records an unmodified program's HDF5 reads, and reads the trace back as workloads for the model.
 //!
-//! This crate serves the `h5gauge` command and is not a stable API.
+//! Its public items keep their paths and signatures in every later release.
 
 mod blocks;
 #[path = "../preload/format.rs"]

@@ -1,6 +1,8 @@
 //! The kinds of study: for each its spec, its observations and its table.
 //!
-//! Pure: no HDF5 and no I/O. This crate serves the `h5gauge` command and is not a stable API.
+//! Pure: no HDF5 and no I/O.
+//!
+//! Its public items keep their paths and signatures in every later release.
 #![forbid(unsafe_code)]
 
 pub mod attrs;

@@ -60,7 +60,10 @@ pub(crate) fn publish(
     };
     let artifacts = publish::render(&workspace, &traces)?;
     let moved = if set_aside { publish::set_aside(&lock, &artifacts)? } else { String::new() };
-    say(format!("{moved}{}", publish::write(&lock, &artifacts)?)).map(|()| Outcome::Done)
+    // What was moved is told even if the writing then fails.
+    let changes = publish::write(&lock, &artifacts);
+    moved.lines().try_for_each(say)?;
+    say(changes?).map(|()| Outcome::Done)
 }
 
 pub(crate) fn verify(root: &Path, strict: bool, timeout: u64) -> Result<Outcome> {

@@ -13,12 +13,12 @@ pub(crate) fn repository() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
 }
 
-/// The folder of public files, or `None` after saying that the test is skipped.
-pub(crate) fn corpus() -> Option<PathBuf> {
-    std::env::var_os("H5GAUGE_CORPUS").map(PathBuf::from).or_else(|| {
-        eprintln!("skipped: H5GAUGE_CORPUS is not set");
-        None
-    })
+fn files_under(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
+    let entries = walkdir::WalkDir::new(folder).into_iter().map(Result::unwrap);
+    let read = |file: walkdir::DirEntry| {
+        (file.path().strip_prefix(folder).unwrap().into(), std::fs::read(file.path()).unwrap())
+    };
+    entries.filter(|entry| entry.file_type().is_file()).map(read).collect()
 }
 
 #[derive(Debug)]
@@ -55,13 +55,19 @@ impl Scratch {
         Self(tempfile::tempdir().unwrap())
     }
 
-    /// A workspace with the written files of the chunk-cache study, not yet published.
-    pub(crate) fn workspace() -> Self {
+    pub(crate) fn copy_of(folder: &Path) -> Self {
         let scratch = Self::new();
-        let study = ["study.toml", "about.toml", "analysis.md"]
-            .map(|file| format!("research/{STUDY}/{file}"));
-        for file in study.iter().map(String::as_str).chain(["site/site.toml"]) {
-            scratch.write(file, std::fs::read(repository().join(file)).unwrap());
+        for (path, bytes) in files_under(folder) {
+            scratch.write(path.to_str().unwrap(), bytes);
+        }
+        scratch
+    }
+
+    /// The written files of a frozen copy of the chunk-cache study, which no maintainer edits.
+    pub(crate) fn workspace() -> Self {
+        let scratch = Self::copy_of(&repository().join("crates/h5gauge-publish/tests/frozen"));
+        for measured in ["raw.json", "provenance.json"] {
+            std::fs::remove_file(scratch.path(&format!("research/{STUDY}/{measured}"))).unwrap();
         }
         scratch
     }
@@ -100,18 +106,7 @@ impl Scratch {
     }
 
     pub(crate) fn files(&self) -> BTreeMap<PathBuf, Vec<u8>> {
-        let files = walkdir::WalkDir::new(&self.0)
-            .into_iter()
-            .flatten()
-            .filter(|entry| entry.file_type().is_file());
-        files
-            .map(|file| {
-                (
-                    file.path().strip_prefix(&self.0).unwrap().into(),
-                    std::fs::read(file.path()).unwrap(),
-                )
-            })
-            .collect()
+        files_under(self.0.path())
     }
 
     pub(crate) fn program(&self, program: &str) -> Command {

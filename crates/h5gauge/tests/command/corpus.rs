@@ -1,12 +1,19 @@
 //! Public files, held against what h5py says of them. `H5GAUGE_CORPUS` names their folder.
 
+use std::path::PathBuf;
+
 use serde_json::Value;
 
-use crate::common::{Scratch, corpus};
+use crate::common::Scratch;
+
+fn corpus() -> PathBuf {
+    std::env::var_os("H5GAUGE_CORPUS").expect("H5GAUGE_CORPUS names the folder").into()
+}
 
 #[test]
+#[ignore = "`cargo xtask test` runs this when H5GAUGE_CORPUS is set"]
 fn every_file_matches_h5py_and_every_byte_is_accounted_for() {
-    let Some(corpus) = corpus() else { return };
+    let corpus = corpus();
     let (scratch, mut files) = (Scratch::new(), 0);
     for entry in corpus.join("expected").read_dir().unwrap().flatten() {
         let expected: Value =
@@ -34,8 +41,9 @@ fn every_file_matches_h5py_and_every_byte_is_accounted_for() {
 }
 
 #[test]
+#[ignore = "`cargo xtask test` runs this when H5GAUGE_CORPUS is set"]
 fn the_notable_files_say_what_is_notable() {
-    let Some(corpus) = corpus() else { return };
+    let corpus = corpus();
     let scratch = Scratch::new();
     std::os::unix::fs::symlink(corpus.canonicalize().unwrap(), scratch.path("c")).unwrap();
     assert_eq!(

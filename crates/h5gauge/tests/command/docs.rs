@@ -107,6 +107,9 @@ fn the_page_of_limits_has_each_limit() {
         limits::FIXTURE_CHUNKS,
         limits::STUDY_ROWS,
         limits::TRACED_SELECTIONS,
+        limits::TEMPLATE_STEPS,
+        limits::TEMPLATE_OPERATORS as u64,
+        limits::TEMPLATE_NESTING as u64,
     ];
     let small =
         [limits::RANK as u64, limits::EXPRESSION_TERMS as u64, limits::DEFAULT_STALL_SECONDS];
@@ -116,6 +119,7 @@ fn the_page_of_limits_has_each_limit() {
         limits::TYPED_FILE_BYTES,
         limits::SETTINGS_BYTES,
         limits::TRACE_BYTES,
+        limits::ARTICLE_BYTES,
     ]
     .map(text::bytes);
     for limit in counts.into_iter().chain(small).map(text::count).chain(sizes) {

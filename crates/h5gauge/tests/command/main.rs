@@ -4,6 +4,7 @@ mod bad_input;
 mod common;
 mod corpus;
 mod docs;
+mod environment;
 mod harm;
 mod publishing;
 mod reads;
@@ -11,3 +12,5 @@ mod recording;
 mod reports;
 mod slow_reads;
 mod study_files;
+#[cfg(target_os = "linux")]
+mod workers;

@@ -187,36 +187,96 @@ fn a_new_limit_and_citation_change_no_hash_and_need_no_measuring() {
 }
 
 #[test]
-fn a_kill_at_any_moment_leaves_whole_files_and_the_next_publish_completes() {
+fn a_kill_in_the_middle_of_writing_leaves_whole_files_and_the_next_publish_completes() {
+    const FILES: usize = 1000;
     let scratch = Scratch::published();
-    let old = scratch.files();
-    scratch.edit(ABOUT, "title = \"", "title = \"New: ");
-    let started = std::time::Instant::now();
+    let fill = |version: usize| {
+        let bytes = version.to_string().repeat(1000);
+        (0..FILES).for_each(|nth| scratch.write(&format!("site/static/{nth:04}"), &bytes));
+        bytes
+    };
+    let mut old = fill(0);
     scratch.run("publish --no-measure").gives(0, &[]);
-    let (whole_run, new) = (started.elapsed(), scratch.files());
-    for step in 20..=50 {
-        old.iter()
-            .filter(|(path, _)| *path != ABOUT)
-            .for_each(|(path, bytes)| scratch.write(path.to_str().unwrap(), bytes));
-        let mut child = scratch
-            .command("publish --no-measure")
-            .stdout(std::process::Stdio::null())
-            .spawn()
-            .unwrap();
-        std::thread::sleep(whole_run * step / 45);
+    let one_landed_midway = (1..20).any(|version| {
+        let new = fill(version);
+        let mut command = scratch.command("publish --no-measure");
+        let mut child = command.stdout(std::process::Stdio::null()).spawn().unwrap();
+        while scratch.read("site/public/0000") == old && child.try_wait().unwrap().is_none() {}
         child.kill().and_then(|()| child.wait()).unwrap();
-        for (path, bytes) in
-            scratch.files().iter().filter(|(path, _)| !path.starts_with(".h5gauge-staging"))
-        {
-            assert!(
-                *bytes == old[path] || *bytes == new[path],
-                "{} is half written",
-                path.display()
-            );
-        }
+
+        let published = || (0..FILES).map(|nth| scratch.read(&format!("site/public/{nth:04}")));
+        let count = |bytes: &String| published().filter(|file| file == bytes).count();
+        let (olds, news) = (count(&old), count(&new));
+        assert_eq!(olds + news, FILES, "a file is half written");
         scratch.run("publish --no-measure").gives(0, &[]);
-        assert!(scratch.files() == new);
+        scratch.run("verify").gives(0, &[]);
+        assert!(!scratch.path(".h5gauge-staging").exists());
+        old = new;
+        olds > 0 && news > 0
+    });
+    assert!(one_landed_midway);
+}
+
+#[test]
+fn the_remedies_of_verify_mend_a_clash_and_lose_no_file() {
+    let stale = "sed -i 's/^title = \"/&New: /' research/*/about.toml";
+    for clash in [
+        "echo mine > data/datasets/mine.csv",
+        "echo mine > data/manifest.json",
+        &format!("rm data/manifest.json; echo mine > {CSV}; {stale}"),
+        "rm site/public/index.html; mkdir site/public/index.html; echo mine > site/public/index.html/a",
+        "rm -r site/public; mkdir other; echo mine > other/index.html; touch other/a; ln -s ../other site/public",
+    ] {
+        let scratch = Scratch::published();
+        scratch.shell(clash).gives(0, &[]);
+        let report = scratch.run("verify").gives(1, &["--set-aside"]).out;
+        assert!(!report.contains("  rm "), "{report}");
+        let remedies = report.split_once("To mend:").unwrap().1;
+        scratch.shell(&format!("{remedies}\nh5gauge verify")).gives(0, &["moved", "Verified"]);
+        assert!(scratch.files().values().any(|bytes| bytes == b"mine\n"), "{clash}");
     }
+}
+
+#[test]
+fn a_copied_study_may_replace_the_traces_that_came_with_it_but_no_others() {
+    let scratch = Scratch::published();
+    scratch.shell(&format!("cp -r research/{STUDY} research/copy")).gives(0, &[]);
+    scratch.edit("research/copy/study.toml", "repetitions = 3", "repetitions = 2");
+    let raw = scratch.read("research/copy/raw.json");
+    scratch.write("research/copy/raw.json", "mine");
+    scratch.run("publish").gives(2, &["research/copy/raw.json: no manifest"]);
+    scratch.write("research/copy/raw.json", raw);
+    scratch.run("publish").gives(0, &["changed research/copy/raw.json"]);
+}
+
+#[test]
+fn a_study_of_a_trace_replaces_no_file_and_keeps_a_trace_that_is_in_place() {
+    const TRACE: &[u8] = include_bytes!("version-1.trace");
+    let scratch = Scratch::workspace();
+    scratch.write("research/a/reads.trace", TRACE);
+    scratch.write("research/b/reads.trace", "mine");
+    let advise = |slug| format!("advise --trace research/a/reads.trace --study research/{slug}");
+    scratch.run(&advise("b")).gives(2, &["research/b/reads.trace: it exists already"]);
+    scratch.run(&advise("a")).gives(0, &[]);
+    assert_eq!(scratch.read("research/b/reads.trace"), "mine");
+    assert_eq!(std::fs::read(scratch.path("research/a/reads.trace")).unwrap(), TRACE);
+}
+
+#[test]
+fn a_case_that_cannot_be_measured_is_told_of_a_key_and_not_of_a_flag() {
+    let scratch = Scratch::new();
+    scratch.run("init .").gives(0, &[]);
+    let own = |name: &str| format!("research/my-first-study/{name}");
+    let file = hdf5::File::create(scratch.path(&own("a.h5"))).unwrap();
+    file.new_dataset::<u8>().chunk(1 << 30).shape(1 << 33).create("a").unwrap();
+    file.close().unwrap();
+    let study = "version = 1\nkind = 'reads'\nfile = 'a.h5'\ndataset = 'a'\n\
+                 patterns.all.select = ':'\n[[cases]]\nid = 'a'\npattern = 'all'\n";
+    scratch.write(&own("study.toml"), study);
+    assert!(!scratch.run("publish").gives(2, &["`predict = true`"]).err.contains("--predict"));
+    scratch.write(&own("study.toml"), format!("{study}predict = true"));
+    scratch.write(&own("analysis.md"), "Lead.");
+    scratch.run("publish").gives(0, &[]);
 }
 
 #[test]

@@ -67,11 +67,8 @@ fn the_text_report_fits_a_narrow_terminal_and_all_shows_every_dataset() {
     let text = Run::of(scratch.command("storage a.h5").env("COLUMNS", "80"))
         .gives(0, &["18 more datasets"])
         .out;
-    assert!(
-        text.lines().all(|line| line.chars().count() <= 80)
-            && text.find("-30 ") < text.find("-29 "),
-        "{text}"
-    );
+    let [largest, next] = ["-30 ", "-29 "].map(|name| text.find(name).expect(&text));
+    assert!(text.lines().all(|line| line.chars().count() <= 80) && largest < next, "{text}");
     scratch.run("storage a.h5 --all").gives(0, &["name -01"]);
 }
 
