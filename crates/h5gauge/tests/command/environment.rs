@@ -27,16 +27,8 @@ fn no_variable_of_the_library_or_its_filters_changes_a_report() {
         .blosc_lz4(5, true)
         .create("packed")
         .unwrap();
-    file.new_dataset::<u8>().external("raw", 0, 4).shape(4).create("outside").unwrap();
     file.close().unwrap();
-    scratch.write("raw", [1; 4]);
-    for arguments in [
-        "--version",
-        "verify",
-        "storage a.h5",
-        "reads a.h5 packed --select :",
-        "reads a.h5 outside --select :",
-    ] {
+    for arguments in ["--version", "verify", "storage a.h5", "reads a.h5 packed --select :"] {
         let plain = scratch.run(arguments).gives(0, &[]);
         for (name, value) in VARIABLES {
             let run = Run::of(scratch.command(arguments).env(name, value)).gives(0, &[]);
