@@ -135,7 +135,9 @@ def main() -> None:
         check_spread_files(folder)
         for check in (check_unusual_datasets, check_narrow_numbers, check_pages, check_padding, check_blobs):
             check(folder / "file.h5")
-    print("diagnoses: live and crashed writers, families, odd datasets, pages, padding and blobs are told right")
+    print(
+        "diagnoses: live and crashed writers, families, odd datasets, pages, padding and blobs are told right"
+    )
 
 
 if __name__ == "__main__":

@@ -37,7 +37,9 @@ class Trial:
         self.read_before: dict[str, Any] = {}
 
     def report(self, command: str, *arguments: str) -> Any:
-        done = run(H5GAUGE, command, f"./{self.path.name}", *arguments, "--format", "json", cwd=self.path.parent)
+        done = run(
+            H5GAUGE, command, f"./{self.path.name}", *arguments, "--format", "json", cwd=self.path.parent
+        )
         return json.loads(done.stdout) if done.returncode == 0 else None
 
     @functools.cached_property
@@ -132,7 +134,15 @@ class Trial:
         require(all(content.values(attrs, it, file) == others[it] for it in others), f"{snippet} overwrites")
         new = [leaf for key in attrs if key not in others for leaf in content.leaves(attrs[key], file)]
         # A number may change its type, and opaque data becomes numbers.
-        forms = [*new, *(it(leaf) for leaf in new if isinstance(leaf, int | float) and leaf == leaf and leaf % 1 == 0 for it in (int, float))]
+        forms = [
+            *new,
+            *(
+                it(leaf)
+                for leaf in new
+                if isinstance(leaf, int | float) and leaf == leaf and leaf % 1 == 0
+                for it in (int, float)
+            ),
+        ]
         forms += [bool(leaf) for leaf in new if leaf in (0, 1)]
         lost = old - collections.Counter(map(repr, forms))
         require(not lost or "frombuffer" in snippet, f"{snippet}\nloses {lost}")
@@ -140,7 +150,9 @@ class Trial:
 
     def check_snippets(self) -> None:
         attributes = (self.report("attrs") or {"attributes": []})["attributes"]
-        due = [(it, finding["snippet"]) for it in attributes for finding in it["findings"] if finding["snippet"]]
+        due = [
+            (it, finding["snippet"]) for it in attributes for finding in it["findings"] if finding["snippet"]
+        ]
         if not due:
             return
         mended = Path(shutil.copy(self.path, self.path.with_name("mended.h5")))
@@ -151,7 +163,9 @@ class Trial:
         meant = {(it["object"], content.attribute_key(it["name"])) for it, _ in due}
         for name, fact in content.differences(before, content.facts_of(mended)):
             is_new = (name, fact) not in before and fact.startswith("@")
-            require(is_new or (name.decode(errors="replace"), fact) in meant, f"snippets change {name!r} {fact}")
+            require(
+                is_new or (name.decode(errors="replace"), fact) in meant, f"snippets change {name!r} {fact}"
+            )
         lost = [line for line in self.oracle_differences(mended) if " @" not in line]
         require(not lost, f"snippets change {lost}")
         self.check_readers(mended, "the snippets", attributes_may_change=True)
@@ -160,7 +174,9 @@ class Trial:
         survey = run(H5GAUGE, "advise", f"./{self.path.name}", cwd=self.path.parent).stdout
         for line in survey.splitlines():
             if line.strip().startswith("h5gauge advise "):
-                done = run("bash", "-c", line.replace("h5gauge", shlex.quote(H5GAUGE), 1), cwd=self.path.parent)
+                done = run(
+                    "bash", "-c", line.replace("h5gauge", shlex.quote(H5GAUGE), 1), cwd=self.path.parent
+                )
                 require(done.returncode == 0 or "limit is" in done.stderr, f"`{line}`: {done.stderr}")
                 self.ran["next commands"] += 1
 
@@ -194,7 +210,10 @@ def main() -> None:
     ran = sum((trial.result() for trial in trials.values()), collections.Counter[str]())
     kinds = ["rewrites", "snippets", "cache settings", "readings by netcdf", "readings by pandas"]
     require(all(ran[kind] for kind in kinds), f"some kind of remedy was never tried: {ran}")
-    print(f"remedies: nothing lost in {len(files)} files: " + ", ".join(f"{n} {kind}" for kind, n in ran.items()))
+    print(
+        f"remedies: nothing lost in {len(files)} files: "
+        + ", ".join(f"{n} {kind}" for kind, n in ran.items())
+    )
 
 
 if __name__ == "__main__":

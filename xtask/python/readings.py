@@ -13,21 +13,23 @@ import pandas
 
 def digest(array: Any) -> str:
     array = np.asarray(array)
-    return hashlib.sha256(repr(array.tolist()).encode() if array.dtype.hasobject else array.tobytes()).hexdigest()
+    return hashlib.sha256(
+        repr(array.tolist()).encode() if array.dtype.hasobject else array.tobytes()
+    ).hexdigest()
 
 
 def with_netcdf(path: Path) -> Iterator[Any]:
     """Each variable in order, and the names of all attributes, each read."""
     groups = [netCDF4.Dataset(path)]
     groups[0].set_auto_maskandscale(False)
+    is_own = hasattr(groups[0], "_NCProperties")
     for group in groups:
         groups.extend(group.groups.values())
         for name, holder in [("", group), *group.variables.items()]:
             attributes = [key for key in holder.ncattrs() if holder.getncattr(key) is not None]
-            # Only a file that netCDF wrote keeps its attributes in order.
-            attributes = attributes if hasattr(groups[0], "_NCProperties") else sorted(attributes)
-            is_small = name and holder.size < 1 << 20
-            yield [group.path, name, digest(holder[...]) if is_small and holder.shape else None, attributes]
+            values = digest(holder[...]) if name and holder.shape and holder.size < 1 << 20 else None
+            # In another's file, attributes have no order, and netCDF pads short datasets with stray bytes.
+            yield [group.path, name, *([values, attributes] if is_own else [None, sorted(attributes)])]
 
 
 def with_pandas(path: Path) -> Iterator[Any]:
