@@ -45,7 +45,7 @@ def require(holds: object, complaint: str) -> None:
 
 
 def apart(work: Callable[[], Any], seconds: int = 10) -> Any:
-    """The result of `work` in a process of its own, or None if it raises, crashes, spins or swallows memory."""
+    """The result of `work` in a process of its own, or None if it raises, crashes, spins or bloats."""
     reading, writing = os.pipe()
     if (child := os.fork()) == 0:
         try:

@@ -20,7 +20,7 @@ def digest(array: Any) -> str:
 
 def with_netcdf(path: Path) -> Iterator[Any]:
     """Each variable in order, and the names of all attributes, each read."""
-    groups = [netCDF4.Dataset(path)]
+    groups: list[Any] = [netCDF4.Dataset(path)]
     groups[0].set_auto_maskandscale(False)
     is_own = hasattr(groups[0], "_NCProperties")
     for group in groups:

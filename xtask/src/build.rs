@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
+use cargo_metadata::MetadataCommand;
 use xshell::{Shell, cmd};
 
 const CMAKE_PIN: &str = "cmake==4.5.1";
@@ -32,12 +33,9 @@ pub(crate) fn shed_library_variables() -> Result<()> {
 }
 
 /// Cargo's build folder, wherever it is set to be.
-pub(crate) fn target_folder() -> Result<PathBuf> {
-    Ok(std::env::current_exe()?
-        .ancestors()
-        .nth(2)
-        .context("the xtask is not in a build folder")?
-        .into())
+pub(crate) fn target_folder(sh: &Shell) -> Result<PathBuf> {
+    let manifest = sh.current_dir().join("Cargo.toml");
+    Ok(MetadataCommand::new().manifest_path(manifest).no_deps().exec()?.target_directory.into())
 }
 
 fn cmake_version(sh: &Shell) -> Option<(u32, u32)> {
@@ -91,7 +89,7 @@ pub(crate) fn ensure_cmake(sh: &Shell) -> Result<()> {
 /// Builds with the whole workspace's features, as `cargo test` does, so that the two share HDF5.
 pub(crate) fn h5gauge(sh: &Shell, release: bool) -> Result<PathBuf> {
     ensure_cmake(sh)?;
-    let binary = target_folder()?.join(if release { "release" } else { "debug" }).join("h5gauge");
+    let binary = target_folder(sh)?.join(if release { "release" } else { "debug" }).join("h5gauge");
     let is_first = !binary.exists();
     if is_first {
         eprintln!(

@@ -18,7 +18,7 @@ pub(crate) fn dist(sh: &Shell) -> Result<()> {
         std::env::consts::ARCH,
         std::env::consts::OS
     );
-    let out = build::target_folder()?.join("dist");
+    let out = build::target_folder(sh)?.join("dist");
     sh.remove_path(&out)?;
     let folder = sh.create_dir(out.join(&name))?;
     for file in

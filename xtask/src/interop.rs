@@ -32,7 +32,7 @@ pub(crate) fn interop(sh: &Shell, check: bool, cases: u32) -> Result<()> {
     )?;
     let observed = to_compact_json(&observed)?;
     if sh.read_file(OBSERVED)? != observed {
-        let fresh = build::target_folder()?.join("observed.json");
+        let fresh = build::target_folder(sh)?.join("observed.json");
         sh.write_file(&fresh, &observed)?;
         ensure!(
             !check,
@@ -48,7 +48,7 @@ pub(crate) fn interop(sh: &Shell, check: bool, cases: u32) -> Result<()> {
 
     cmd!(sh, "cargo build --quiet --locked --workspace --example predict_requests").run()?;
     let (model, cases) =
-        (build::target_folder()?.join("debug/examples/predict_requests"), cases.to_string());
+        (build::target_folder(sh)?.join("debug/examples/predict_requests"), cases.to_string());
     cmd!(sh, "{older} xtask/python/check_model.py {model} hdf5-1.14 {cases}").run()?;
     cmd!(sh, "{python} xtask/python/check_model.py {model} hdf5-2.0 {cases}").run()?;
     for script in ["check_defaults", "check_advice", "check_recorder", "check_recorder_hazards"] {
@@ -64,7 +64,7 @@ pub(crate) fn interop(sh: &Shell, check: bool, cases: u32) -> Result<()> {
 pub(crate) fn bench(sh: &Shell) -> Result<()> {
     let (python, files) = (
         READERS.install(sh)?.join("bin/python"),
-        sh.create_dir(build::target_folder()?.join("bench"))?,
+        sh.create_dir(build::target_folder(sh)?.join("bench"))?,
     );
     let page = cmd!(sh, "{python} -B xtask/python/bench.py {files}")
         .env("H5GAUGE", build::h5gauge(sh, true)?)

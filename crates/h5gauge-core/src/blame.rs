@@ -3,7 +3,7 @@
 use anyhow::Error;
 use h5gauge_file::{Name, Unreadable, Writer};
 
-use crate::open::Medium;
+use crate::medium::Medium;
 use crate::source::Parsed;
 use crate::{LibraryError, writers};
 
@@ -26,7 +26,7 @@ pub(crate) fn damage(evidence: impl Into<String>) -> Error {
 
 pub(crate) fn for_opening(medium: &Medium, error: Error) -> Error {
     let (bytes, claimed) = (medium.source.len(), medium.superblock.file_bytes);
-    let truncated = match medium.superblock.address_bytes {
+    let truncated = match medium.superblock.addressing.address_bytes {
         0 => Some(Unreadable::Truncated { bytes, claimed: None }),
         _ => says(&error, "truncated file")
             .then_some(Unreadable::Truncated { bytes, claimed: Some(claimed) }),

@@ -30,7 +30,7 @@ pub fn describe(origin: &Origin, leaves: usize) -> Result<Description> {
 
 fn container(Opened { file, medium }: &Opened) -> Result<Container> {
     let (bytes, sizes) = (Parsed(&*medium.source), file.sizes()?);
-    let signature_bytes = medium.superblock.offset.min(SIGNATURE_BYTES) as usize;
+    let signature_bytes = medium.superblock.addressing.base.min(SIGNATURE_BYTES) as usize;
     Ok(Container {
         bytes: bytes.length(),
         superblock: medium.superblock.clone(),
@@ -61,6 +61,7 @@ fn object(opened: &Opened, found: Found, leaves: usize, buffer: &mut Vec<u8>) ->
         }
     };
     // The library has just read this header, so only a writer can have made it unreadable.
-    let header = Header::read(&Parsed(&*opened.medium.source), &opened.medium.superblock, address);
+    let header =
+        Header::read(&Parsed(&*opened.medium.source), opened.medium.superblock.addressing, address);
     Ok(Object { path, address, header: header.unwrap_or_default(), attributes, body })
 }

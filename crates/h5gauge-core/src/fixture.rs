@@ -5,7 +5,7 @@ use h5gauge_file::datatype::Padding;
 use h5gauge_model::{Flow, Step, Workload};
 use h5gauge_study::fixture::{Array, DATASET};
 
-use crate::ffi::{Dataset, DatasetOptions, Datatype, File, Leaf, Space, Values};
+use crate::ffi::{Dataset, DatasetOptions, Datatype, File, Leaf, SpaceId, Values};
 use crate::progress;
 
 /// The bytes of a file that holds the array.
@@ -29,7 +29,7 @@ fn write(array: &Array, counts_decodes: bool) -> Result<Vec<u8>> {
             Values::of_leaves(datatype.describe()?, array.strings().into_iter().map(Leaf::Text))?
         }
     };
-    let space = Space::new(Some(&array.shape), &array.unlimited)?;
+    let space = SpaceId::new(Some(&array.shape), &array.unlimited)?;
     let options = DatasetOptions {
         chunks: array.chunks.as_deref(),
         counts_decodes,

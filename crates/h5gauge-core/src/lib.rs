@@ -9,10 +9,10 @@ pub mod attrs;
 mod blame;
 mod chunks;
 mod describe;
-mod environment;
 #[allow(unsafe_code)]
 mod ffi;
 pub mod fixture;
+mod medium;
 mod open;
 pub mod progress;
 pub mod reads;
@@ -24,6 +24,7 @@ mod writers;
 
 #[doc(hidden)]
 pub use describe::{VALUE_LEAVES, describe};
-pub use environment::hdf5_version;
-pub use ffi::LibraryError;
+#[doc(hidden)]
+pub use ffi::crash::exit_on_crash_in_library;
+pub use ffi::{LibraryError, hdf5_version};
 pub use open::{Origin, looks_like_hdf5};

@@ -4,27 +4,18 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use anyhow::Result;
-use h5gauge_file::{Superblock, Unreadable, Writer};
+use h5gauge_file::{Superblock, Writer};
 
+use crate::blame;
 use crate::ffi::File;
-use crate::source::{ByteSource, Disk, Heartbeat, Image, Parsed, Watched, Watcher};
-use crate::{blame, writers};
+use crate::medium::Medium;
+use crate::source::{Disk, Heartbeat, Parsed, Watched, Watcher};
 
 /// A user's file, or a fixture in memory.
 #[derive(Clone, Debug)]
 pub enum Origin {
     Path(PathBuf),
     Image(Rc<Vec<u8>>),
-}
-
-/// A file's bytes, and what is known of it before the library has seen them.
-pub(crate) struct Medium {
-    pub(crate) path: Option<PathBuf>,
-    /// Reads from here are not watched.
-    pub(crate) source: Rc<dyn ByteSource>,
-    /// All zeros if there is none.
-    pub(crate) superblock: Superblock,
-    pub(crate) writer: Option<Writer>,
 }
 
 /// A file that the library has open.
@@ -39,37 +30,20 @@ impl Origin {
     }
 
     pub(crate) fn medium(&self) -> Result<Medium> {
-        let superblock_of = |source| Superblock::read(&Parsed(source)).unwrap_or_default();
         match self {
-            Self::Image(image) => {
-                let image = Image(image.clone());
-                let superblock = superblock_of(&image);
-                let writer = Writer::of(&superblock, false, None);
-                Ok(Medium { path: None, source: Rc::new(image), superblock, writer })
-            }
-            Self::Path(path) => {
-                let disk =
-                    Disk::open(path).map_err(|error| Unreadable::CannotOpen(error.to_string()))?;
-                let (superblock, locked) = (superblock_of(&disk), disk.is_locked());
-                // The search is too slow to make for each file of an archive, so it waits for a sign.
-                let writer = Writer::of(&superblock, locked, None)
-                    .and_then(|_| Writer::of(&superblock, locked, writers::process_writing(path)));
-                let source = Rc::new(if writer.is_some() { disk.growing() } else { disk });
-                Ok(Medium { path: Some(path.clone()), source, superblock, writer })
-            }
+            Self::Path(path) => Medium::on_disk(path),
+            Self::Image(image) => Ok(Medium::in_memory(image.clone())),
         }
     }
 
     pub(crate) fn open(&self) -> Result<Opened> {
-        self.open_watched(&[])
+        self.open_watched(Vec::new())
     }
 
-    pub(crate) fn open_watched(&self, watchers: &[Rc<dyn Watcher>]) -> Result<Opened> {
+    pub(crate) fn open_watched(&self, watchers: Vec<Rc<dyn Watcher>>) -> Result<Opened> {
         let medium = self.medium()?;
-        let source = watchers
-            .iter()
-            .cloned()
-            .fold(Heartbeat::around(medium.source.clone()), Watched::around);
+        let source =
+            watchers.into_iter().fold(Heartbeat::around(medium.source.clone()), Watched::around);
         let name = medium.path.as_deref().unwrap_or(Path::new("fixture"));
         let swmr = medium.writer.as_ref().is_some_and(Writer::allows_swmr_readers);
         match File::open(name, source, swmr) {

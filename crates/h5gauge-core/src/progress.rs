@@ -3,9 +3,6 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
-#[doc(hidden)]
-pub use crate::ffi::crash::exit_on_crash_in_library;
-
 /// Far less than any filter decodes in a second, even on a busy machine.
 const SLOWEST_DECODING: u64 = 8 << 20;
 

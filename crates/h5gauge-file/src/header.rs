@@ -1,7 +1,7 @@
 //! Object headers, read from a file's bytes: the library does not tell the versions of their messages.
 
 use crate::datatype::little_endian;
-use crate::{ReadAt, Superblock};
+use crate::raw::{Addressing, ReadAt};
 
 const DATASPACE: u16 = 0x01;
 const DATATYPE: u16 = 0x03;
@@ -28,9 +28,9 @@ pub struct Header {
 
 impl Header {
     /// `None` if what lies at `address` is not a whole header.
-    pub fn read(file: &dyn ReadAt, superblock: &Superblock, address: u64) -> Option<Self> {
+    pub fn read(file: &dyn ReadAt, addressing: Addressing, address: u64) -> Option<Self> {
         let mut header = Self::default();
-        header.version = each_message(file, superblock, address, &mut |kind, body| {
+        header.version = each_message(file, addressing, address, &mut |kind, body| {
             let first = body.first().copied();
             match kind {
                 DATASPACE => header.dataspace_version = first,
@@ -47,11 +47,11 @@ impl Header {
 /// The eight letters by which the superblock's extension names a file driver.
 pub(crate) fn driver_name(
     file: &dyn ReadAt,
-    superblock: &Superblock,
+    addressing: Addressing,
     extension: u64,
 ) -> Option<Vec<u8>> {
     let mut name = None;
-    each_message(file, superblock, extension, &mut |kind, body| {
+    each_message(file, addressing, extension, &mut |kind, body| {
         if kind == DRIVER_INFO {
             name = body.get(1..9).map(Into::into);
         }
@@ -103,24 +103,24 @@ impl Framing {
 /// Shows each message that lies in the header itself, and returns the header's version.
 fn each_message(
     file: &dyn ReadAt,
-    superblock: &Superblock,
+    addressing: Addressing,
     address: u64,
     show: &mut dyn FnMut(u16, &[u8]),
 ) -> Option<u8> {
-    let framing = Framing::read(file, address.checked_add(superblock.offset)?)?;
+    let framing = Framing::read(file, address.checked_add(addressing.base)?)?;
     let mut blocks = vec![(address + framing.first_block.0, framing.first_block.1)];
     let mut bytes_left = file.length();
     for _ in 0..MOST_BLOCKS {
         let Some((address, length)) = blocks.pop() else { return Some(framing.version) };
         bytes_left = bytes_left.checked_sub(length)?;
-        let block = file.bytes_at(address.checked_add(superblock.offset)?, length as usize)?;
+        let block = file.bytes_at(address.checked_add(addressing.base)?, length as usize)?;
         let mut rest = &block[..];
         while let Some(lead) = rest.split_off(..framing.lead_bytes) {
             let (kind, length, flags) = framing.lead(lead);
             let body = rest.split_off(..length)?;
             if kind == CONTINUATION {
-                let (address, rest) = body.split_at_checked(superblock.address_bytes)?;
-                let length = rest.get(..superblock.length_bytes)?;
+                let (address, rest) = body.split_at_checked(addressing.address_bytes)?;
+                let length = rest.get(..addressing.length_bytes)?;
                 blocks.push(
                     framing
                         .continued(little_endian(address) as u64, little_endian(length) as u64)?,

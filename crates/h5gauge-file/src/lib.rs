@@ -15,6 +15,7 @@ pub mod header;
 mod name;
 mod netcdf;
 mod number;
+mod raw;
 pub mod storage;
 mod superblock;
 #[cfg(test)]
@@ -36,7 +37,8 @@ pub use format::Format;
 pub use name::Name;
 pub use netcdf::NETCDF_RENAMED;
 pub use number::{Number, NumberKind};
-pub use superblock::{ReadAt, Superblock};
+pub use raw::{Addressing, ReadAt};
+pub use superblock::Superblock;
 pub use unreadable::{Foreign, Unreadable};
 pub use value::Datum;
 pub use writer::{Process, Writer};

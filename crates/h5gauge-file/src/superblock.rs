@@ -2,6 +2,7 @@
 
 use crate::datatype::little_endian;
 use crate::header;
+use crate::raw::{Addressing, ReadAt};
 
 pub(crate) const SIGNATURE: &[u8; 8] = b"\x89HDF\r\n\x1a\n";
 /// The first version whose marks the library heeds.
@@ -9,31 +10,10 @@ const MARKED_FROM: u8 = 3;
 const WRITE_MARK: u8 = 0x1;
 const SWMR_MARK: u8 = 0x4;
 
-/// The bytes of a file.
-pub trait ReadAt {
-    fn length(&self) -> u64;
-
-    /// `None` if the file ends first, or cannot be read.
-    fn bytes_at(&self, offset: u64, length: usize) -> Option<Vec<u8>>;
-}
-
-impl ReadAt for Vec<u8> {
-    fn length(&self) -> u64 {
-        self.len() as u64
-    }
-
-    fn bytes_at(&self, offset: u64, length: usize) -> Option<Vec<u8>> {
-        self.get(usize::try_from(offset).ok()?..)?.get(..length).map(Into::into)
-    }
-}
-
 #[derive(Clone, Debug, Default)]
 pub struct Superblock {
-    /// The size of the user block, from which addresses count.
-    pub offset: u64,
     pub version: u8,
-    pub address_bytes: usize,
-    pub length_bytes: usize,
+    pub addressing: Addressing,
     /// The length that the file claims.
     pub file_bytes: u64,
     pub marked_for_writing: bool,
@@ -70,10 +50,8 @@ impl Superblock {
         };
         let marks = if version >= MARKED_FROM { start[11] } else { 0 };
         let mut superblock = Self {
-            offset,
             version,
-            address_bytes,
-            length_bytes,
+            addressing: Addressing { base: offset, address_bytes, length_bytes },
             file_bytes: address(2)?,
             marked_for_writing: marks & WRITE_MARK != 0,
             marked_for_swmr: marks & SWMR_MARK != 0,
@@ -81,7 +59,8 @@ impl Superblock {
         };
         let signed = match version {
             0 | 1 => address(3).and_then(|block| file.bytes_at(block.checked_add(offset + 8)?, 8)),
-            _ => address(1).and_then(|extension| header::driver_name(file, &superblock, extension)),
+            _ => address(1)
+                .and_then(|extension| header::driver_name(file, superblock.addressing, extension)),
         };
         superblock.driver = signed.and_then(|name| name.try_into().ok());
         Some(superblock)

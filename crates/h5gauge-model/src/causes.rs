@@ -4,9 +4,8 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use crate::cache::{Slots, grown};
-
-use crate::text::{bytes, coordinate, count, counted, rounded};
 use crate::walk::{Listener, Visit, Walker};
+use crate::wording::Obstacle;
 use crate::{Config, Counts, Flow, Layout, Step};
 
 /// `overfetch` holds from this many bytes handled for each byte selected.
@@ -61,8 +60,22 @@ pub struct Cause {
     pub detail: String,
 }
 
+impl Cause {
+    fn new(obstacle: Obstacle, reads_alone: u64) -> Self {
+        let cause = match obstacle {
+            Obstacle::Reopen { .. } => CauseKind::Reopen,
+            Obstacle::OversizeChunk { .. } => CauseKind::OversizeChunk,
+            Obstacle::Capacity { .. } => CauseKind::Capacity,
+            Obstacle::Collision { .. } => CauseKind::Collision,
+            Obstacle::Overfetch { .. } => CauseKind::Overfetch,
+            Obstacle::TinyChunks { .. } => CauseKind::TinyChunks,
+        };
+        Self { cause, reads_alone, detail: obstacle.to_string() }
+    }
+}
+
 /// Follows a workload under reopening alone and collisions alone, beside the real simulation.
-pub(crate) struct Witness {
+pub(crate) struct CauseFinder {
     /// Rises at each reopening and each new process.
     epoch: u64,
     process_epoch: u64,
@@ -77,7 +90,7 @@ pub(crate) struct Witness {
     first_collision: Option<(u32, u32)>,
 }
 
-impl Witness {
+impl CauseFinder {
     pub(crate) fn new(config: &Config) -> Self {
         Self {
             epoch: 1,
@@ -115,25 +128,15 @@ impl Witness {
         let least_bytes = fewest.saturating_mul(chunk_bytes).min(actual.handled_bytes());
         let least_bytes = if chunked { least_bytes } else { actual.raw_bytes };
         if actual.selected_bytes > 0 && least_bytes / OVERFETCH_RATIO >= actual.selected_bytes {
-            let how =
-                if chunked { "Even the fewest reads handle" } else { "The sieve buffer fetches" };
-            let detail = format!(
-                "{how} {} for the {} selected, {} times as much.",
-                bytes(least_bytes),
-                bytes(actual.selected_bytes),
-                rounded(least_bytes as f64 / actual.selected_bytes as f64)
-            );
-            let reads_alone = if chunked { fewest } else { actual.raw_reads };
-            causes.push(Cause { cause: CauseKind::Overfetch, reads_alone, detail });
+            let obstacle = Obstacle::Overfetch {
+                handled: least_bytes,
+                selected: actual.selected_bytes,
+                chunked,
+            };
+            causes.push(Cause::new(obstacle, if chunked { fewest } else { actual.raw_reads }));
         }
         if chunked && chunk_bytes < TINY_CHUNK_BYTES && fewest >= TINY_CHUNK_COUNT {
-            let detail = format!(
-                "A chunk holds only {}, so {} of data takes {} at best.",
-                bytes(chunk_bytes),
-                bytes(fewest * chunk_bytes),
-                counted(fewest, "request")
-            );
-            causes.push(Cause { cause: CauseKind::TinyChunks, reads_alone: fewest, detail });
+            causes.push(Cause::new(Obstacle::TinyChunks { chunk_bytes, chunks: fewest }, fewest));
         }
         causes
     }
@@ -149,15 +152,9 @@ impl Witness {
         let (fewest, chunk_bytes, settings) =
             (self.fewest_reads, geometry.chunk_bytes(), config.cache);
         let mut causes = Vec::new();
-        let mut name =
-            |cause, reads_alone, detail| causes.push(Cause { cause, reads_alone, detail });
-
         if self.reread_after_reopen > 0 {
-            let detail = format!(
-                "Closing the dataset empties its cache, and a chunk lost that way is needed again {}.",
-                counted(self.reread_after_reopen, "time")
-            );
-            name(CauseKind::Reopen, fewest + self.reread_after_reopen, detail);
+            let rereads = self.reread_after_reopen;
+            causes.push(Cause::new(Obstacle::Reopen { rereads }, fewest + rereads));
         }
 
         let capacity = settings.capacity(chunk_bytes);
@@ -165,49 +162,33 @@ impl Witness {
         let cost_if_cached = fewest as f64 * (REQUEST_BYTES + chunk_bytes) as f64;
         let unexplained = self.reread_after_reopen + self.reread_after_collision == 0;
         if capacity == 0 && alone.raw_reads > fewest && cost(alone) > cost_if_cached {
-            let size = if settings.nslots == 0 || settings.nbytes == 0 {
-                "The cache is off".to_owned()
-            } else {
-                format!(
-                    "A chunk takes {} bytes and the cache holds {}",
-                    count(chunk_bytes),
-                    count(settings.nbytes)
-                )
+            let cache_bytes =
+                Some(settings.nbytes).filter(|bytes| *bytes > 0 && settings.nslots > 0);
+            let obstacle = Obstacle::OversizeChunk {
+                chunk_bytes,
+                cache_bytes,
+                filtered: walker.dataset().filtered,
             };
-            let effect = if walker.dataset().filtered {
-                "each read fetches and decodes its chunks again"
-            } else {
-                "chunks are read from the file in pieces"
-            };
-            name(CauseKind::OversizeChunk, alone.raw_reads, format!("{size}, so {effect}."));
+            causes.push(Cause::new(obstacle, alone.raw_reads));
         } else if capacity > 0 && (alone.raw_reads > fewest || unexplained) {
-            let detail = format!(
-                "The cache has room for {} of {}, and drops chunks that are needed again.",
-                counted(capacity, "chunk"),
-                bytes(chunk_bytes)
-            );
-            name(
-                CauseKind::Capacity,
-                if unexplained { actual.raw_reads } else { alone.raw_reads },
-                detail,
-            );
+            let reads_alone = if unexplained { actual.raw_reads } else { alone.raw_reads };
+            causes
+                .push(Cause::new(Obstacle::Capacity { room: capacity, chunk_bytes }, reads_alone));
         }
         if let Some((first, second)) = self.first_collision {
-            let [first, second] = [first, second].map(|id| walker.chunks()[id as usize]);
-            let detail = format!(
-                "The chunks at {} and {} share slot {} of {}, so one evicts the other even when bytes are free.",
-                coordinate(&geometry.origin_of(first.index)),
-                coordinate(&geometry.origin_of(second.index)),
-                count(first.key % settings.nslots),
-                count(settings.nslots)
-            );
-            name(CauseKind::Collision, fewest + self.reread_after_collision, detail);
+            let pair = [first, second].map(|id| walker.chunks()[id as usize]);
+            let obstacle = Obstacle::Collision {
+                chunks: pair.map(|chunk| geometry.origin_of(chunk.index)),
+                slot: pair[0].key % settings.nslots,
+                slots: settings.nslots,
+            };
+            causes.push(Cause::new(obstacle, fewest + self.reread_after_collision));
         }
         causes
     }
 }
 
-impl Listener for Witness {
+impl Listener for CauseFinder {
     #[inline]
     fn step(&mut self, step: Step<'_>) -> Flow {
         self.inherited = matches!(step, Step::Inherited(_));

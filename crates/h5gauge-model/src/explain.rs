@@ -4,11 +4,11 @@ use anyhow::Result;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::causes::Witness;
-use crate::pictures::Camera;
+use crate::causes::CauseFinder;
+use crate::pictures::PictureData;
 use crate::simulate::{Ideal, Simulator};
-use crate::text::{count, counted, rounded};
 use crate::walk::{Listener, Prefix, Visit, Walker};
+use crate::wording::Verdict;
 use crate::{
     CacheSettings, Cause, Config, Counts, Dataset, Flow, Layout, Pictures, Prediction, Step,
     Workload,
@@ -91,55 +91,36 @@ impl Explanation {
         self.raw_chunk_reads = counts.map(|counts| counts.raw_chunk_reads);
         self.raw_bytes = counts.filter(|_| knows_sizes).map(|counts| counts.raw_bytes);
         self.decoded_bytes = counts.map(|counts| counts.decoded_bytes);
-        self.verdict = self.word_verdict();
+        self.verdict = self.judge().to_string();
     }
 
-    fn word_verdict(&self) -> String {
-        let Some(reads) = self.raw_reads else {
-            let what = self.unchecked.as_deref().unwrap_or_default();
-            return format!(
-                "No count: the model has not been checked against the library on {what}."
-            );
-        };
-        let made = counted(reads, "raw read");
-        let Some(fewest) = self.fewest_reads else {
-            return format!(
-                "{made}. The dataset is not chunked, so the chunk cache is not the problem."
-            );
-        };
-        if self.causes.iter().any(|cause| cause.cause.is_about_the_cache()) {
-            let ratio = rounded(reads as f64 / fewest.max(1) as f64);
-            return format!(
-                "{made} where {} would do: {ratio} times the fewest possible.",
-                count(fewest)
-            );
+    fn judge(&self) -> Verdict<'_> {
+        let blames_the_cache = self.causes.iter().any(|cause| cause.cause.is_about_the_cache());
+        match (self.raw_reads, self.fewest_reads, self.unchecked.as_deref()) {
+            (None, _, unchecked) => Verdict::NoCount { unchecked: unchecked.unwrap_or_default() },
+            (Some(reads), None, _) => Verdict::NotChunked { reads },
+            (Some(reads), Some(fewest), _) if blames_the_cache => {
+                Verdict::Wasteful { reads, fewest }
+            }
+            (Some(reads), _, Some(unchecked)) => Verdict::NoCause { reads, unchecked },
+            (Some(reads), Some(fewest), None) => {
+                Verdict::CacheIsFine { reads, fewest, shape_is_at_fault: !self.causes.is_empty() }
+            }
         }
-        let made = match &self.unchecked {
-            Some(what) => {
-                return format!(
-                    "{made}. No cause is named: the model has not been checked on {what}."
-                );
-            }
-            None if reads > fewest => {
-                format!("{made}, which together cost less than fetching whole chunks")
-            }
-            None => format!("{made}, the fewest possible"),
-        };
-        let elsewhere = if self.causes.is_empty() { "" } else { "; the chunk shape is" };
-        format!("{made}. The cache is not the problem{elsewhere}.")
     }
 }
 
-struct Inquiry<'a> {
+/// All that listens to the one pass.
+struct Listeners<'a> {
     actual: Simulator<'a, 'a>,
-    witness: Witness,
-    camera: Option<Camera>,
+    cause_finder: CauseFinder,
+    picture_data: Option<PictureData>,
 }
 
-impl Listener for Inquiry<'_> {
+impl Listener for Listeners<'_> {
     #[inline]
     fn step(&mut self, step: Step<'_>) -> Flow {
-        self.witness.step(step);
+        self.cause_finder.step(step);
         self.actual.step(step)
     }
 
@@ -147,10 +128,10 @@ impl Listener for Inquiry<'_> {
     fn visit(&mut self, visit: &Visit<'_>) -> Result<()> {
         let before = self.actual.counts.raw_reads;
         self.actual.visit(visit)?;
-        if let Some(camera) = &mut self.camera {
-            camera.note(visit.chunk, self.actual.counts.raw_reads - before);
+        if let Some(picture_data) = &mut self.picture_data {
+            picture_data.note(visit.chunk, self.actual.counts.raw_reads - before);
         }
-        self.witness.visit(visit)
+        self.cause_finder.visit(visit)
     }
 }
 
@@ -173,20 +154,20 @@ pub(crate) fn explain_start(
 ) -> Result<Explanation> {
     let dataset = walker.dataset();
     let chunked = dataset.layout == Layout::Chunked;
-    let inquiry = Inquiry {
+    let listeners = Listeners {
         actual: Simulator::new(walker, config, Ideal::NOTHING),
-        witness: Witness::new(config),
-        camera: (pictures && chunked).then(Camera::default),
+        cause_finder: CauseFinder::new(config),
+        picture_data: (pictures && chunked).then(PictureData::default),
     };
-    let mut start = Prefix::new(inquiry, visits);
+    let mut start = Prefix::new(listeners, visits);
     walker.play(&mut start)?;
-    let inquiry = start.listener;
+    let listeners = start.listener;
 
-    let collided = inquiry.actual.collided();
-    let prediction = inquiry.actual.finish();
+    let collided = listeners.actual.collided();
+    let prediction = listeners.actual.finish();
     let (counts, mut bytes_alone) = (prediction.counts, prediction.counts);
-    if counts.raw_reads > inquiry.witness.fewest_reads
-        && (collided || inquiry.witness.saw_reopening())
+    if counts.raw_reads > listeners.cause_finder.fewest_reads
+        && (collided || listeners.cause_finder.saw_reopening())
     {
         let ideal = Ideal { stays_open: true, never_collides: true };
         let mut again = Prefix::new(Simulator::new(walker, config, ideal), visits);
@@ -205,11 +186,11 @@ pub(crate) fn explain_start(
         raw_bytes: None,
         decoded_bytes: None,
         distinct_chunks: stored_chunks.count() as u64,
-        fewest_reads: chunked.then_some(inquiry.witness.fewest_reads),
+        fewest_reads: chunked.then_some(listeners.cause_finder.fewest_reads),
         peak_cache_bytes: prediction.peak_cache_bytes,
-        causes: inquiry.witness.causes(walker, config, &counts, &bytes_alone),
+        causes: listeners.cause_finder.causes(walker, config, &counts, &bytes_alone),
         unchecked: None,
-        pictures: inquiry.camera.map(|camera| camera.develop(walker)),
+        pictures: listeners.picture_data.map(|picture_data| picture_data.into_pictures(walker)),
         prediction,
     };
     match explanation.prediction.unchecked.clone() {

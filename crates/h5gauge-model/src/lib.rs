@@ -24,6 +24,7 @@ mod selection;
 mod simulate;
 pub mod text;
 mod walk;
+mod wording;
 
 pub use causes::{Cause, CauseKind};
 pub use dataset::{Dataset, Layout, Stored};

@@ -34,12 +34,12 @@ pub struct Pictures {
 }
 
 #[derive(Default)]
-pub(crate) struct Camera {
+pub(crate) struct PictureData {
     visits: Vec<(u64, bool)>,
     requests: Vec<u64>,
 }
 
-impl Camera {
+impl PictureData {
     pub(crate) fn note(&mut self, chunk: &Chunk, requests: u64) {
         if chunk.stored.is_some() && self.visits.len() < TIMELINE_VISITS {
             self.visits.push((chunk.index, requests > 0));
@@ -47,7 +47,7 @@ impl Camera {
         *grown(&mut self.requests, chunk.id, 0) += requests;
     }
 
-    pub(crate) fn develop(self, walker: &Walker<'_>) -> Pictures {
+    pub(crate) fn into_pictures(self, walker: &Walker<'_>) -> Pictures {
         let geometry = &walker.dataset().geometry;
         let tick =
             |(index, miss): &(u64, bool)| Tick { chunk: geometry.origin_of(*index), miss: *miss };

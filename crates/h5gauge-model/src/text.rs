@@ -1,7 +1,9 @@
 //! Numbers and names as people read and type them.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
+use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use anyhow::{Result, anyhow, bail};
 use bytesize::ByteSize;
 
@@ -95,6 +97,14 @@ pub fn shortened(text: &str, width: usize) -> Cow<'_, str> {
     let head = width / 2;
     let tail = text.chars().skip(length - (width - head).saturating_sub(1));
     text.chars().take(head).chain(['…']).chain(tail).collect()
+}
+
+/// The line of `source` that `span` lies on, with carets under it.
+#[doc(hidden)]
+pub fn underlined(source: &str, span: Range<usize>) -> String {
+    let snippet = Snippet::source(source).annotation(AnnotationKind::Primary.span(span));
+    let drawn = Renderer::plain().render(&[Level::ERROR.primary_title("").element(snippet)]);
+    drawn.split_once('\n').map_or("", |(_title, rest)| rest).into()
 }
 
 /// A sentence that offers the names nearest to a wrong one.

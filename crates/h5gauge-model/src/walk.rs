@@ -75,7 +75,7 @@ impl<L: Listener> Listener for Prefix<L> {
 }
 
 /// The chunks met so far.
-struct Census<'a> {
+struct ChunkTable<'a> {
     dataset: &'a Dataset,
     /// Each chunk's id plus one, by index.
     dense: Vec<u32>,
@@ -83,7 +83,7 @@ struct Census<'a> {
     chunks: Vec<Chunk>,
 }
 
-impl Census<'_> {
+impl ChunkTable<'_> {
     #[inline]
     fn chunk(&mut self, index: u64) -> Result<&Chunk> {
         let number = match self.dense.get_mut(index as usize) {
@@ -223,7 +223,7 @@ impl<'a> Cutter<'a> {
 /// Plays a workload on a dataset, as often as asked.
 pub(crate) struct Walker<'a> {
     workload: &'a dyn Workload,
-    census: Census<'a>,
+    chunk_table: ChunkTable<'a>,
     cutter: Cutter<'a>,
 }
 
@@ -233,13 +233,18 @@ impl<'a> Walker<'a> {
         let dense = vec![0; geometry.chunk_count().min(DENSE_GRID) as usize];
         Self {
             workload,
-            census: Census { dataset, dense, sparse: FxHashMap::default(), chunks: Vec::new() },
+            chunk_table: ChunkTable {
+                dataset,
+                dense,
+                sparse: FxHashMap::default(),
+                chunks: Vec::new(),
+            },
             cutter: Cutter::new(geometry),
         }
     }
 
     pub(crate) fn dataset(&self) -> &'a Dataset {
-        self.census.dataset
+        self.chunk_table.dataset
     }
 
     pub(crate) fn workload(&self) -> &'a dyn Workload {
@@ -248,11 +253,27 @@ impl<'a> Walker<'a> {
 
     /// Every chunk visited so far, by id.
     pub(crate) fn chunks(&self) -> &[Chunk] {
-        &self.census.chunks
+        &self.chunk_table.chunks
+    }
+
+    /// Plays the workload for the sake of `chunks` alone.
+    pub(crate) fn meet_every_chunk(&mut self) -> Result<()> {
+        struct Nobody;
+
+        impl Listener for Nobody {
+            fn step(&mut self, _: Step<'_>) -> Flow {
+                Flow::Continue
+            }
+
+            fn visit(&mut self, _: &Visit<'_>) -> Result<()> {
+                Ok(())
+            }
+        }
+        self.play(&mut Nobody)
     }
 
     pub(crate) fn play(&mut self, listener: &mut impl Listener) -> Result<()> {
-        let Self { workload, census, cutter } = self;
+        let Self { workload, chunk_table, cutter } = self;
         workload.replay(&mut |step| {
             if listener.step(step) == Flow::Stop {
                 return Ok(Flow::Stop);
@@ -261,7 +282,7 @@ impl<'a> Walker<'a> {
                 Step::Read(Selection::Slab(spans)) | Step::Inherited(Selection::Slab(spans)) => {
                     cutter.each_chunk(spans, |index, bytes, pieces| {
                         listener.visit(&Visit {
-                            chunk: census.chunk(index)?,
+                            chunk: chunk_table.chunk(index)?,
                             bytes,
                             slab: Some((spans, pieces)),
                         })
@@ -270,7 +291,7 @@ impl<'a> Walker<'a> {
                 Step::Read(scattered) | Step::Inherited(scattered) => {
                     for (index, bytes) in bytes_by_chunk(cutter, scattered)? {
                         listener.visit(&Visit {
-                            chunk: census.chunk(index)?,
+                            chunk: chunk_table.chunk(index)?,
                             bytes,
                             slab: None,
                         })?;

@@ -64,7 +64,7 @@ fn a_mistake_gets_a_caret_and_the_shape() {
     let error = selections("0,i+1 for i=0:6", &[10, 6]).unwrap_err().to_string();
     assert_eq!(
         error,
-        "index 6 is outside an axis of length 6 (at i=5)\n  0,i+1\n    ^^^\nThe dataset's shape is (10, 6)."
+        "index 6 is outside an axis of length 6 (at i=5)\n  |\n1 | 0,i+1\n  |   ^^^\nThe dataset's shape is (10, 6)."
     );
     for (line, cause) in [
         ("0,0,0", "too many indices"),

@@ -1,25 +1,18 @@
 //! A study's CSV and JSON.
 
-use std::borrow::Cow;
-
 use anyhow::Result;
+use h5gauge_report::csv::spreadsheet_safe;
 use h5gauge_study::{ColumnType, Results, cell_text, sha256};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use crate::about::{Citation, Date, Replicated, Site, Text, Url};
+use crate::about::{Citation, Replicated, Site};
+use crate::fields::{Date, Text, Url};
 use crate::traces::Trace;
 use crate::workspace::Study;
 
 pub(crate) const GENERATOR_PATH: &str = "/generator.txt";
-
-/// `text` with a quote before it if a spreadsheet would take it for a formula.
-pub fn spreadsheet_safe(text: &str) -> Cow<'_, str> {
-    let is_formula =
-        text.starts_with(['\t', '\r']) || text.trim_start().starts_with(['=', '+', '-', '@']);
-    if is_formula { format!("'{text}").into() } else { text.into() }
-}
 
 /// The header is bare and every cell is quoted, as in the dataset that the first study replicates.
 pub(crate) fn csv(results: &Results) -> Result<Vec<u8>> {

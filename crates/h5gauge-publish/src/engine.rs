@@ -5,11 +5,12 @@ use std::ops::Range;
 
 use anyhow::{Context, Result};
 use h5gauge_model::{limits, text};
+use h5gauge_report::html;
 use h5gauge_study::Source;
 use minijinja::machinery::{Token, tokenize};
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::ValueKind;
-use minijinja::{AutoEscape, Environment, Error, ErrorKind, State, UndefinedBehavior, Value};
+use minijinja::{Environment, Error, ErrorKind, State, Value};
 
 /// The engine recurses over expressions and values. This is ample for the deepest that we let through.
 pub(crate) const STACK_BYTES: usize = 32 << 20;
@@ -19,22 +20,9 @@ const FUEL_PER_VALUE: u64 = 50;
 const BYTES_PER_FUEL: usize = 8;
 const MESSAGE_WIDTH: usize = 500;
 
-/// An environment in which a misspelt name is an error.
+/// An environment in which a misspelt name is an error, and a guarded template can check sizes.
 pub(crate) fn strict_environment(trim_blocks: bool) -> Result<Environment<'static>> {
-    let mut environment = Environment::new();
-    environment.set_undefined_behavior(UndefinedBehavior::Strict);
-    environment.set_syntax(
-        SyntaxConfig::builder()
-            .trim_blocks(trim_blocks)
-            .lstrip_blocks(trim_blocks)
-            .keep_trailing_newline(true)
-            .build()?,
-    );
-    environment.set_auto_escape_callback(|_| AutoEscape::Html);
-    environment.set_debug(true);
-    environment.add_filter("shortened", |words: &str, width: usize| {
-        text::shortened(words, width).into_owned()
-    });
+    let mut environment = html::strict_environment(trim_blocks)?;
     environment.add_function("_check_size", check_size);
     Ok(environment)
 }

@@ -16,8 +16,8 @@ pub mod charts;
 mod compare;
 mod dataset;
 mod differences;
-mod document;
 mod engine;
+mod fields;
 mod manifest;
 mod markers;
 mod metadata;
@@ -27,17 +27,22 @@ mod render;
 pub mod scaffold;
 mod theme;
 mod traces;
+mod typed;
 mod workspace;
 mod write;
 
 pub use artifacts::{Artifacts, SITE};
 pub use compare::{Verification, compare};
-pub use dataset::spreadsheet_safe;
-pub use document::{Block, Document, to_html};
+#[doc(inline)]
+pub use h5gauge_report::csv::spreadsheet_safe;
+#[doc(inline)]
+pub use h5gauge_report::html::{escape, to_html};
+#[doc(inline)]
+pub use h5gauge_report::{Block, Document};
 pub use render::render;
-pub use theme::escape;
 pub use traces::{Trace, committed_traces, measure};
-pub use workspace::{Workspace, read_source, read_source_up_to};
+pub use typed::{read_source, read_source_up_to};
+pub use workspace::Workspace;
 #[doc(hidden)]
 pub use write::set_aside;
 pub use write::{Changes, Lock, write};

@@ -48,7 +48,13 @@ pub(crate) fn of_study(
     for (nth, chart) in about.charts.iter().enumerate() {
         charts.push((
             chart.id.clone(),
-            draw(&chart.draw(&rows, &results.details).at(nth).at("charts").map_err(locate)?)?,
+            draw(
+                &chart
+                    .draw(&rows, &results.details, study.spec.tones())
+                    .at(nth)
+                    .at("charts")
+                    .map_err(locate)?,
+            )?,
         ));
     }
     let mut columns = Vec::new();

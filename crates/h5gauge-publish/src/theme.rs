@@ -5,22 +5,24 @@ use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use h5gauge_model::text;
+use h5gauge_report::html::{self, escape};
 use h5gauge_study::sha256;
 use minijinja::value::Serde;
 use minijinja::{Environment, Error, State, Value};
 
 use crate::engine::{self, Guarded};
 use crate::markers;
-use crate::workspace::read_typed;
+use crate::typed::read_typed;
 
 /// Raised when the published formats change in a way that readers must know of.
 const OUTPUT_FORMAT: u32 = 1;
 
-macro_rules! embed {
-    ($folder:literal: $($name:literal),*) => { &[$(($name, include_str!(concat!("../theme/", $folder, "/", $name)))),*] };
-}
-const TEMPLATES: &[(&str, &str)] = embed!("templates": "base.html", "parts.html", "chart.html", "index.html", "study.html", "trace.html");
-const ASSETS: &[(&str, &str)] = embed!("static": "site.css", "site.js");
+const PAGES: [(&str, &str); 3] = [
+    ("index.html", include_str!("../theme/templates/index.html")),
+    ("study.html", include_str!("../theme/templates/study.html")),
+    ("trace.html", include_str!("../theme/templates/trace.html")),
+];
+const ASSETS: [(&str, &str); 2] = [("site.css", html::STYLE), ("site.js", html::SCRIPT)];
 
 pub(crate) struct Theme {
     templates: BTreeMap<String, String>,
@@ -30,29 +32,15 @@ pub(crate) struct Theme {
     is_metered: bool,
 }
 
-/// `text` as it must be written in HTML or XML, in an element or in a quoted attribute.
-pub fn escape(text: &str) -> String {
-    let spaced = text.split(['\n', '\t']).map(text::printable).collect::<Vec<_>>().join("\n");
-    spaced
-        .replace('&', "&amp;")
-        .replace('<', "&lt;")
-        .replace('>', "&gt;")
-        .replace('"', "&quot;")
-        .replace('\'', "&#39;")
-}
-
 impl Theme {
-    pub(crate) fn built_in(extra: &[(&str, &str)]) -> Result<Self> {
+    fn built_in() -> Result<Self> {
         let mut environment = engine::strict_environment(true)?;
         environment.add_filter("breakable", breakable);
-        // Everything is escaped, whatever the template's name, and slashes are left readable.
         environment.set_formatter(|out, state, value| {
-            let written =
-                if value.is_none() { String::new() } else { engine::spelled_out(state, value)? };
-            Ok(out.write_str(&if value.is_safe() { written } else { escape(&written) })?)
+            Ok(out.write_str(&html::printed(value, engine::spelled_out(state, value)?))?)
         });
         let mut templates = BTreeMap::new();
-        for (name, source) in TEMPLATES.iter().chain(extra) {
+        for (name, source) in html::TEMPLATES.iter().chain(&PAGES) {
             environment.add_template_owned(name.to_string(), source.to_string())?;
             templates.insert(name.to_string(), source.to_string());
         }
@@ -62,7 +50,7 @@ impl Theme {
     }
 
     pub(crate) fn load(root: &Path) -> Result<Self> {
-        let mut theme = Self::built_in(&[])?;
+        let mut theme = Self::built_in()?;
         for name in files_in(&root.join("site/templates"))? {
             let source = read_typed(root, &format!("site/templates/{name}"))?;
             let guarded = Guarded::new(&source)?.text;

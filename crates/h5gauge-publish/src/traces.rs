@@ -1,11 +1,10 @@
 //! Each study's raw trace and provenance: measured afresh, or taken from what is committed.
 
-use std::path::Path;
-use std::sync::Mutex;
-
 use anyhow::{Context, Result, anyhow, ensure};
 use h5gauge_study::{Host, Job, Measurement, RawTrace, sha256, to_compact_json};
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
+use std::path::Path;
 
 use crate::engine::STACK_BYTES;
 use crate::workspace::{Study, Workspace};
@@ -131,17 +130,7 @@ pub(crate) fn in_parallel<'a, I: Sync, T: Send>(
     items: &'a [I],
     work: impl Fn(&'a I) -> Result<T> + Sync,
 ) -> Result<Vec<T>> {
-    let mut results: Vec<Option<Result<T>>> = items.iter().map(|_| None).collect();
-    let waiting = Mutex::new(items.iter().zip(&mut results));
-    let next = || waiting.lock().ok()?.next();
-    std::thread::scope(|scope| {
-        for _ in 0..std::thread::available_parallelism().map_or(1, usize::from).min(items.len()) {
-            std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, || {
-                std::iter::from_fn(next).for_each(|(item, result)| *result = Some(work(item)))
-            })?;
-        }
-        std::io::Result::Ok(())
-    })
-    .context("cannot start a thread")?;
-    results.into_iter().flatten().collect()
+    let threads = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build();
+    let each = || items.par_iter().with_max_len(1).map(&work).collect::<Vec<_>>();
+    threads.context("cannot start a thread")?.install(each).into_iter().collect()
 }

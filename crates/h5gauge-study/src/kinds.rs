@@ -1,6 +1,7 @@
 //! The list of kinds. A new kind is a module with a spec, observations and a table, named here.
 
 use anyhow::{Context, Result};
+use h5gauge_report::charts::Tone;
 use schemars::{Schema, schema_for};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -73,6 +74,15 @@ impl Spec {
             Self::Attributes(spec) => spec.cases.iter().map(|case| case.format).collect(),
         };
         bounds.into_iter().reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])
+    }
+
+    /// How this kind's words are coloured in a matrix.
+    #[doc(hidden)]
+    pub fn tones(&self) -> fn(&str) -> Tone {
+        match self {
+            Self::Attributes(_) => attrs::tone_of,
+            Self::Reads(_) | Self::Storage(_) => |_| Tone::Neutral,
+        }
     }
 
     /// Turns observations into a table, and fails if a case did not give the count it expects.

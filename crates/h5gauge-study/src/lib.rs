@@ -6,21 +6,25 @@
 #![forbid(unsafe_code)]
 
 pub mod attrs;
+mod checks;
 pub mod fixture;
 mod kinds;
 mod measurement;
 pub mod reads;
 mod results;
-mod source;
 pub mod storage;
 
+pub use checks::{check_unique, check_version};
 #[doc(inline)]
 pub use h5gauge_file::storage::ByteMap;
 #[doc(inline)]
 pub use h5gauge_model::quote::quoted;
 #[doc(inline)]
 pub use h5gauge_model::text::did_you_mean;
+#[doc(inline)]
+pub use h5gauge_report::source::{Blame, CheckFailed, Problem, Source};
+#[doc(inline)]
+pub use h5gauge_report::{Grid, cell_text, json::to_compact_json};
 pub use kinds::{KINDS, Spec};
-pub use measurement::{Host, Job, Library, Locked, Measurement, RawTrace, sha256, to_compact_json};
-pub use results::{Column, ColumnType, Detail, Grid, Results, Table, cell_text};
-pub use source::{Blame, CheckFailed, Problem, Source, check_unique, check_version};
+pub use measurement::{Host, Job, Library, Locked, Measurement, RawTrace, sha256};
+pub use results::{Column, ColumnType, Detail, Results, Table};

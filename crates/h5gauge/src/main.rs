@@ -2,13 +2,12 @@
 #![forbid(unsafe_code)]
 
 mod arguments;
+mod asking;
 mod commands;
-mod inquiry;
+mod flags;
+mod outcome;
 mod output;
-mod settings;
-mod snippets;
 mod views;
-mod worker;
 
 use std::io::ErrorKind;
 use std::process::ExitCode;
@@ -17,23 +16,10 @@ use anyhow::Result;
 use clap::{CommandFactory, FromArgMatches};
 
 use crate::arguments::{Arguments, Command};
+use crate::outcome::Outcome;
 
 /// What a shell reports for a death by SIGPIPE.
 const CLOSED_PIPE: u8 = 141;
-
-/// How a command ended, short of an error that stopped it. The worse of two outcomes is the greater.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Outcome {
-    Done = 0,
-    CheckFailed = 1,
-    BadInput = 2,
-}
-
-impl Outcome {
-    fn of_check(passed: bool) -> Self {
-        if passed { Self::Done } else { Self::CheckFailed }
-    }
-}
 
 fn command() -> clap::Command {
     let version = format!("{} (HDF5 {})", env!("CARGO_PKG_VERSION"), h5gauge_core::hdf5_version());
@@ -84,6 +70,8 @@ fn run(command: Command) -> Result<Outcome> {
             output::say(String::from_utf8_lossy(&script).trim_end()).map(|()| Outcome::Done)
         }
         Command::Measure(patience) => site::measure(patience.timeout),
-        Command::Worker { timeout } => worker::serve(timeout).map(|()| Outcome::Done),
+        Command::Worker { timeout } => {
+            h5gauge_engine::worker::serve(timeout).map(|()| Outcome::Done)
+        }
     }
 }

@@ -6,7 +6,7 @@ use h5gauge_study::attrs::{Base, Datum, Encoding, Facts, Fold, Host, Plan, Shari
 use h5gauge_study::fixture::{Number, NumberKind};
 
 use crate::Origin;
-use crate::ffi::{Dataset, DatasetOptions, Datatype, File, Leaf, Object, Space, Values};
+use crate::ffi::{Dataset, DatasetOptions, Datatype, File, Leaf, Object, SpaceId, Values};
 
 const FLOAT64: Number = Number { kind: NumberKind::Float, bytes: 8, big_endian: false };
 /// Makes sure that a padded string has some padding for readers to keep or drop.
@@ -31,7 +31,7 @@ pub fn generate(encoding: &Encoding, plan: &Plan) -> Result<(Vec<u8>, Facts)> {
                 file,
                 path,
                 datatype,
-                &Space::new(Some(&[1]), &[])?,
+                &SpaceId::new(Some(&[1]), &[])?,
                 &DatasetOptions::default(),
             )
         };
@@ -51,7 +51,7 @@ pub fn generate(encoding: &Encoding, plan: &Plan) -> Result<(Vec<u8>, Facts)> {
         let written = host.write_attribute(
             &encoding.name,
             &datatype,
-            &Space::new(plan.dims.as_deref(), &[])?,
+            &SpaceId::new(plan.dims.as_deref(), &[])?,
             &Values::of_leaves(datatype.describe()?, leaves)?,
         );
         written.context(

@@ -9,13 +9,13 @@ use hdf5_sys::h5a::*;
 use hdf5_sys::h5i::hid_t;
 use hdf5_sys::h5p::H5P_DEFAULT;
 
-use super::{Datatype, Elements, Id, Object, Space, Values, c_name, checked, plain};
+use super::{Datatype, Elements, Id, Object, SpaceId, Values, c_name, checked, plain};
 
 pub(crate) struct Attribute {
     id: Id,
     datatype: Datatype,
     described: Type,
-    space: Space,
+    space: SpaceId,
 }
 
 impl Object {
@@ -57,7 +57,7 @@ impl Object {
         // SAFETY: the name ends in NUL.
         let id = Id::own(checked(|| unsafe { H5Aopen(self.0.0, name.as_ptr(), H5P_DEFAULT) }))?;
         let datatype = Datatype(Id::own(plain!(H5Aget_type(id.0)))?);
-        let space = Space::adopt(Id::own(plain!(H5Aget_space(id.0)))?)?;
+        let space = SpaceId::adopt(Id::own(plain!(H5Aget_space(id.0)))?)?;
         Ok(Attribute { id, described: datatype.describe()?, datatype, space })
     }
 
@@ -65,7 +65,7 @@ impl Object {
         &self,
         name: &str,
         datatype: &Datatype,
-        space: &Space,
+        space: &SpaceId,
         values: &Values,
     ) -> Result<()> {
         let buffer = values.buffer_for(&datatype.describe()?, space.extent())?;

@@ -14,7 +14,7 @@ use hdf5_sys::h5i::hid_t;
 use hdf5_sys::h5p::*;
 
 use super::file::timeless;
-use super::{Datatype, Elements, Id, Space, ask, checked, filters, plain, text};
+use super::{Datatype, Elements, Id, SpaceId, ask, checked, filters, plain, text};
 
 const DONT_FILTER_PARTIAL_CHUNKS: c_uint = 0x2;
 /// The library refuses to be asked for more parameters of a filter than this.
@@ -133,9 +133,9 @@ fn fill(list: &Id, (kind, datatype): (&Type, &Datatype)) -> Result<Fill> {
     } else if kind.uses_heap() && !matches!(kind.class, Class::String { .. }) {
         FillValue::SetInHeap
     } else {
-        let (scalar, mut buffer) = (Space::new(Some(&[]), &[])?, Vec::new());
-        // SAFETY: the buffer has room for one element of this type.
+        let (scalar, mut buffer) = (SpaceId::new(Some(&[]), &[])?, Vec::new());
         let get = |buffer: *mut u8| {
+            // SAFETY: the buffer has room for one element of this type.
             checked(|| unsafe { H5Pget_fill_value(list.0, datatype.0.0, buffer.cast()) })
         };
         let value =

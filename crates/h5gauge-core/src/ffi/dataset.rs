@@ -10,7 +10,7 @@ use hdf5_sys::h5d::*;
 use hdf5_sys::h5p::*;
 
 use super::{
-    DatasetOptions, Datatype, Elements, File, Id, Object, Space, Values, ask, budget, c_name,
+    DatasetOptions, Datatype, Elements, File, Id, Object, SpaceId, Values, ask, budget, c_name,
     checked, creation, plain,
 };
 use crate::progress;
@@ -37,14 +37,14 @@ pub(crate) struct Dataset {
     object: Object,
     datatype: Datatype,
     described: Type,
-    space: Space,
+    space: SpaceId,
 }
 
 /// The buffer and memory dataspace of a series of reads.
 #[derive(Default)]
 pub(crate) struct Reading {
     buffer: Vec<u8>,
-    space: Option<Space>,
+    space: Option<SpaceId>,
     /// The most bytes of variable-length values in one read, past which it fails with `OverBudget`.
     pub(crate) budget: Option<usize>,
 }
@@ -52,7 +52,7 @@ pub(crate) struct Reading {
 impl Dataset {
     pub(crate) fn of(object: Object) -> Result<Self> {
         let datatype = Datatype(Id::own(plain!(H5Dget_type(object.0.0)))?);
-        let space = Space::adopt(Id::own(plain!(H5Dget_space(object.0.0)))?)?;
+        let space = SpaceId::adopt(Id::own(plain!(H5Dget_space(object.0.0)))?)?;
         Ok(Self { object, described: datatype.describe()?, datatype, space })
     }
 
@@ -74,7 +74,7 @@ impl Dataset {
         file: &File,
         path: &str,
         datatype: &Datatype,
-        space: &Space,
+        space: &SpaceId,
         options: &DatasetOptions<'_>,
     ) -> Result<Self> {
         let (path, list) = (c_name(path.as_bytes())?, options.list()?);
@@ -136,10 +136,10 @@ impl Dataset {
         let lengths = if let Selection::Slab(spans) = selection { &spans[..] } else { &flat }
             .iter()
             .map(Span::elements);
-        let fits = |space: &Space| space.extent().shape().iter().copied().eq(lengths.clone());
+        let fits = |space: &SpaceId| space.extent().shape().iter().copied().eq(lengths.clone());
         let memory = match reading.space.take().filter(fits) {
             Some(space) => reading.space.insert(space),
-            None => reading.space.insert(Space::new(Some(&lengths.collect::<Vec<_>>()), &[])?),
+            None => reading.space.insert(SpaceId::new(Some(&lengths.collect::<Vec<_>>()), &[])?),
         };
         Elements::read(&mut reading.buffer, (&self.described, &self.datatype), memory, |buffer| {
             let (datatype, spaces) = (self.datatype.0.0, [memory.id.0, self.space.id.0]);

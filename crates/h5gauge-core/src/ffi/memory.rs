@@ -9,14 +9,14 @@ use h5gauge_model::limits;
 use hdf5_sys::h5p::H5P_DEFAULT;
 use hdf5_sys::h5t::{H5Treclaim, hvl_t};
 
-use super::{Datatype, Space, locked};
+use super::{Datatype, SpaceId, locked};
 
 /// What the library allocated for them is freed on drop.
 pub(crate) struct Elements<'a> {
     bytes: &'a mut Vec<u8>,
     kind: &'a Type,
     datatype: &'a Datatype,
-    space: &'a Space,
+    space: &'a SpaceId,
 }
 
 /// What variable-length values take in the global heap.
@@ -32,7 +32,7 @@ impl<'a> Elements<'a> {
     pub(super) fn read(
         bytes: &'a mut Vec<u8>,
         (kind, datatype): (&'a Type, &'a Datatype),
-        space: &'a Space,
+        space: &'a SpaceId,
         read: impl FnOnce(*mut u8) -> Result<i32>,
     ) -> Result<Self> {
         let length =

@@ -31,7 +31,7 @@ use hdf5_sys::h5e::{H5E_DEFAULT, H5E_direction_t, H5E_error2_t, H5Ewalk2};
 use hdf5_sys::h5i::{H5Idec_ref, hid_t};
 pub(crate) use memory::{Elements, HeapUse};
 pub(crate) use object::{Kind, Object, ObjectSizes};
-pub(crate) use space::Space;
+pub(crate) use space::SpaceId;
 pub(crate) use values::{Leaf, Values};
 
 use crate::progress;
@@ -156,6 +156,12 @@ impl Drop for Id {
 
 fn c_name(name: &[u8]) -> Result<CString> {
     CString::new(name).context("a name cannot hold a NUL")
+}
+
+/// Known from the build, so asking does not start the library.
+pub fn hdf5_version() -> String {
+    let hdf5_sys::Version { major, minor, micro } = hdf5_sys::HDF5_VERSION;
+    format!("{major}.{minor}.{micro}")
 }
 
 /// The versions of HDF5 and zlib.

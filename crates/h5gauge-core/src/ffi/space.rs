@@ -10,12 +10,12 @@ use hdf5_sys::h5s::*;
 
 use super::{Id, ask, checked, plain};
 
-pub(crate) struct Space {
+pub(crate) struct SpaceId {
     pub(super) id: Id,
     extent: Dataspace,
 }
 
-impl Space {
+impl SpaceId {
     pub(super) fn adopt(id: Id) -> Result<Self> {
         let (mut dims, mut max_dims) = ([0; RANK], [0; RANK]);
         // SAFETY: the arrays have room for the highest rank.

@@ -74,7 +74,7 @@ impl Target {
             )));
         }
         let log = Rc::<Log>::default();
-        let open = || self.origin.open_watched(&[log.clone()]);
+        let open = || self.origin.open_watched(vec![log.clone()]);
         let mut opened = open()?;
         let mut dataset = Some(Dataset::open(&opened.file, &self.path.0, cache)?);
         let (mut raw, mut metadata, mut reading) = (Vec::new(), Vec::new(), Reading::default());

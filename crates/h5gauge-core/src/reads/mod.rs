@@ -1,8 +1,11 @@
 //! Runs reads on a real dataset through the tracing driver, and counts what reaches it.
 
+mod appraise;
 mod measure;
 mod target;
 
+#[doc(hidden)]
+pub use appraise::{Appraisal, Basis, Reads};
 pub(crate) use measure::OnlyPredictable;
 pub use measure::{Measured, Observed, RawRequest};
 #[doc(hidden)]

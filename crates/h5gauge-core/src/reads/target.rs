@@ -72,7 +72,7 @@ impl Target {
     ) -> Result<Self> {
         let shape = dataset.space().shape();
         let element_bytes =
-            dataset.datatype().bytes_in_file(opened.medium.superblock.address_bytes);
+            dataset.datatype().bytes_in_file(opened.medium.superblock.addressing.address_bytes);
         let mut pieces = Vec::new();
         let geometry = match &creation.chunks {
             Some(chunk) => {

@@ -44,7 +44,7 @@ pub(super) fn of_dataset(
     ensure!(!storage.external, "the pointers lie in other files");
 
     let shape = dataset.space().shape();
-    let address_bytes = opened.medium.superblock.address_bytes;
+    let address_bytes = opened.medium.superblock.addressing.address_bytes;
     let mut reader = Batches {
         dataset,
         address_bytes,

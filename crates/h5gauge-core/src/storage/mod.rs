@@ -84,7 +84,7 @@ pub fn scan(
     mut chunks: Option<ChunkSink<'_>>,
 ) -> Result<Report> {
     let (nodes_read, collections) = (Rc::<BTreeBytes>::default(), Rc::<Collections>::default());
-    let opened = origin.open_watched(&[nodes_read.clone(), collections.clone()])?;
+    let opened = origin.open_watched(vec![nodes_read.clone(), collections.clone()])?;
     let medium = &opened.medium;
     let only = only.map(|name| find_dataset(&opened, name.as_bytes())?.1.identity()).transpose()?;
     let only = only.map(|identity| identity.address);

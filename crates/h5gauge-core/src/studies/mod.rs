@@ -1,6 +1,7 @@
 //! Carries out a study's measurements. Each kind turns its spec into observations.
 
 mod attrs;
+mod environment;
 mod reads;
 
 use std::path::Path;
@@ -10,7 +11,7 @@ use h5gauge_study::{Blame, Job, Measurement, Problem, RawTrace, Source, Spec, st
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use crate::{Origin, environment, fixture};
+use crate::{Origin, fixture};
 
 /// The answer to a job, as JSON.
 pub fn run(job: &Job) -> Result<Value> {

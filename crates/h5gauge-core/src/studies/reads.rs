@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 use h5gauge_file::{Filter, filter};
 use h5gauge_model::{
     CacheOverrides, Dataset, Evidence, Layout, Pattern, Reader, Selection, Workload, chunks_of,
-    estimate_visits, explain, limits, lru_reads, text,
+    estimate_visits, limits, lru_reads, text,
 };
 use h5gauge_record::Trace;
 use h5gauge_study::fixture::{Array, DATASET, each_element};
@@ -18,7 +18,7 @@ use h5gauge_study::{Blame, Problem, sha256};
 use serde_json::json;
 
 use super::{each_case, size_and_hash};
-use crate::reads::{Observed, OnlyPredictable, Target};
+use crate::reads::{Appraisal, Basis, Observed, OnlyPredictable, Reads, Target};
 use crate::{Origin, fixture};
 
 /// What a case reads.
@@ -182,7 +182,23 @@ impl Subject {
             text::count(most)
         );
         let config = reader.config(geometry.chunk_bytes(), settings);
-        let explanation = explain(&self.model, workload, &config, false)?;
+        let reads = Reads {
+            model: &self.model,
+            target: self.target.as_ref(),
+            workload,
+            config: &config,
+            pictures: false,
+        };
+        let mut selections = Vec::new();
+        let appraisal = reads.appraise(|_, _| Ok(true), &mut |target, observed| {
+            self.check_values(observed)?;
+            if spec.trace == TraceDetail::Full {
+                selections.push(trace(target, observed)?);
+            }
+            Ok(())
+        });
+        let Appraisal { explanation, predicted_reads, basis } =
+            appraisal.map_err(in_study_terms)?;
         let mut run = Run {
             repetition,
             case: case.id.clone(),
@@ -193,7 +209,7 @@ impl Subject {
             cache: config.cache,
             counts: explanation.prediction.counts,
             filter_calls: None,
-            predicted_reads: explanation.raw_reads,
+            predicted_reads,
             lru_reads: lru_reads(
                 &self.model,
                 workload,
@@ -202,17 +218,18 @@ impl Subject {
             distinct_chunks: explanation.distinct_chunks,
             causes: explanation.causes.iter().map(|cause| cause.cause.name().into()).collect(),
             opening_metadata_reads: Vec::new(),
-            selections: Vec::new(),
+            selections,
         };
-        match self
-            .target
-            .as_ref()
-            .filter(|_| Target::linked_library_stands_in(&config, &explanation.prediction))
-        {
-            Some(target) => {
-                self.measure(target, workload, spec.trace, &mut run).map_err(in_study_terms)?
+        match basis {
+            Basis::Measured(measured) => {
+                (run.evidence, run.counts, run.cache) =
+                    (Evidence::Measured, measured.counts, measured.cache);
+                if spec.trace == TraceDetail::Full {
+                    run.opening_metadata_reads = measured.opening;
+                }
+                self.count_decodes(workload, &mut run)?;
             }
-            None => {
+            Basis::Predicted | Basis::OtherRules => {
                 ensure!(explanation.raw_reads.is_some(), explanation.verdict);
                 // The compressed sizes of chunks that do not exist cannot be known.
                 if explanation.raw_bytes.is_none() {
@@ -223,25 +240,7 @@ impl Subject {
         Ok(run)
     }
 
-    fn measure(
-        &self,
-        target: &Target,
-        workload: &dyn Workload,
-        detail: TraceDetail,
-        run: &mut Run,
-    ) -> Result<()> {
-        let measured = target.measure(workload, &run.cache, &mut |observed| {
-            self.check_values(observed)?;
-            if detail == TraceDetail::Full {
-                run.selections.push(trace(target, observed)?);
-            }
-            Ok(())
-        })?;
-        (run.evidence, run.counts, run.cache) =
-            (Evidence::Measured, measured.counts, measured.cache);
-        if detail == TraceDetail::Full {
-            run.opening_metadata_reads = measured.opening;
-        }
+    fn count_decodes(&self, workload: &dyn Workload, run: &mut Run) -> Result<()> {
         if let Some(twin) = &self.twin {
             let (mut total, mut steps) = (0, run.selections.iter_mut());
             let counts = twin

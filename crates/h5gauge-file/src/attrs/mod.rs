@@ -2,7 +2,7 @@
 
 mod findings;
 mod inventory;
-pub(crate) mod openpmd;
+mod openpmd;
 mod portable;
 mod report;
 mod rules;

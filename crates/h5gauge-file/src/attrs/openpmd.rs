@@ -7,49 +7,11 @@ use h5gauge_model::text;
 use super::findings::Advice;
 use super::snippet::Aim;
 use super::{Facts, Inventory, Severity};
-use crate::{Datum, Description, Object, TypeKind};
+use crate::convention::openpmd::{DEFAULT_BASE_PATH, is_in_scope, lies_in, parts};
+use crate::{Datum, TypeKind};
 
 /// Length, mass, time, current, temperature, amount of substance, luminous intensity.
 const BASE_UNITS: [&str; 7] = ["m", "kg", "s", "A", "K", "mol", "cd"];
-
-const DEFAULT_BASE_PATH: &str = "/data/%T/";
-/// The attributes that the standard defines on the root group.
-const ON_ROOT: [&str; 14] = [
-    "author",
-    "basePath",
-    "comment",
-    "date",
-    "iterationEncoding",
-    "iterationFormat",
-    "machine",
-    "meshesPath",
-    "openPMD",
-    "openPMDextension",
-    "particlesPath",
-    "software",
-    "softwareDependencies",
-    "softwareVersion",
-];
-
-fn parts(path: &str) -> Vec<&str> {
-    path.split('/').filter(|part| !matches!(*part, "" | ".")).collect()
-}
-
-/// Whether `path` is `home`, in which `%T` stands for any iteration, or lies under it.
-fn lies_in(home: &[&str], path: &[&str]) -> bool {
-    path.len() >= home.len()
-        && home.iter().zip(path).all(|(wanted, part)| wanted.contains("%T") || wanted == part)
-}
-
-/// The standard speaks of its own root attributes and of what lies under `basePath`. The rest is free.
-fn is_in_scope(base_path: Option<&str>, object: &str, name: &str) -> bool {
-    (object == "/" && ON_ROOT.contains(&name))
-        || lies_in(&parts(base_path.unwrap_or(DEFAULT_BASE_PATH)), &parts(object))
-}
-
-pub(crate) fn governs(file: &Description, object: &Object, name: &str) -> bool {
-    is_in_scope(file.root().text("basePath"), &object.path.to_string(), name)
-}
 
 pub(super) fn base_path(inventory: &Inventory) -> Option<&str> {
     root_text(inventory, "basePath")

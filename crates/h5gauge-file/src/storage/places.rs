@@ -31,6 +31,15 @@ pub struct ByteMap {
 impl ByteMap {
     const STRETCHES: u64 = 120;
 
+    /// What the two layers are, and what lies outside them.
+    #[doc(hidden)]
+    pub const LEGEND: [&str; 3] = ["raw data", "global heap", "metadata and dead space"];
+
+    #[doc(hidden)]
+    pub fn layers(&self) -> [&[u64]; 2] {
+        [&self.raw_data, &self.global_heap]
+    }
+
     pub fn new(file_bytes: u64) -> Self {
         let stretch_bytes = file_bytes.div_ceil(Self::STRETCHES).max(1);
         let empty = vec![0; file_bytes.div_ceil(stretch_bytes) as usize];

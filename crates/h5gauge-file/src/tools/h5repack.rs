@@ -93,7 +93,7 @@ pub(super) fn hazard_to_copying(file: &Description) -> Option<Hazard> {
     let container = &file.container;
     let of_file = [
         (container.writer.is_some(), Hazard::OpenForWriting),
-        (container.superblock.offset > 0, Hazard::UserBlock),
+        (container.superblock.addressing.base > 0, Hazard::UserBlock),
         (container.shares_messages, Hazard::SharedMessages),
     ];
     let hazard = of_file.into_iter().find_map(|(holds, hazard)| holds.then_some(hazard));

@@ -6,7 +6,7 @@ mod shapes;
 mod slots;
 mod survey;
 
-pub use reorder::{BlockLoop, block_loop};
+pub use reorder::{BlockLoop, block_loop, block_loop_after};
 pub use settings::{Action, CacheAdvice, CurvePoint, Recommended, SEARCH_PASSES, advise_cache};
 pub use shapes::{PatternCost, RankedShape, ShapeQuestion, ShapeRanking, cost_model, rank_shapes};
 pub use survey::{Trap, find_traps};

@@ -3,10 +3,9 @@
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::explain::explain_start;
 use crate::pictures::reach;
 use crate::walk::Walker;
-use crate::{Config, Dataset, Pattern, PatternText, Workload, predict};
+use crate::{Config, Dataset, Explanation, Pattern, PatternText, Workload, explain, predict};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -27,11 +26,27 @@ pub fn block_loop(
     config: &Config,
     reads_to_match: u64,
 ) -> Result<Option<BlockLoop>> {
+    let current = explain(dataset, workload, config, false)?;
+    block_loop_after(&current, dataset, workload, config, reads_to_match)
+}
+
+/// As `block_loop`, for a caller that holds the workload's explanation under `config`.
+#[doc(hidden)]
+pub fn block_loop_after(
+    current: &Explanation,
+    dataset: &Dataset,
+    workload: &dyn Workload,
+    config: &Config,
+    reads_to_match: u64,
+) -> Result<Option<BlockLoop>> {
+    if current.wasted_reads() == 0 {
+        return Ok(None);
+    }
     let mut walker = Walker::new(dataset, workload);
-    let current = explain_start(&mut walker, config, false, u64::MAX)?;
+    walker.meet_every_chunk()?;
     let reach = reach(&walker);
     let blocks: u64 = reach.iter().map(|(first, last)| last - first + 1).product();
-    if current.wasted_reads() == 0 || blocks > 2 * walker.chunks().len() as u64 {
+    if blocks > 2 * walker.chunks().len() as u64 {
         return Ok(None);
     }
 

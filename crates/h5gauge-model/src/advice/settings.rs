@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::slots::collision_free_slots;
 use crate::causes::cost;
 use crate::simulate::{Ideal, simulate};
-use crate::text::{bytes, counted};
 use crate::walk::Walker;
+use crate::wording::CacheFix;
 use crate::{
     CacheSettings, CauseKind, Config, Counts, Dataset, Evidence, Explanation, Workload,
     estimate_visits,
@@ -164,7 +164,7 @@ impl Search<'_> {
         let open_is_enough = self.stays_open
             && simulate(&mut self.walker, self.config, ideal)?.counts.raw_reads <= counts.raw_reads;
         let recommended = Recommended {
-            summary: self.summary(action, &cache, &counts, open_is_enough),
+            summary: self.fix(action, &cache, &counts, open_is_enough).to_string(),
             action,
             cache,
             keep_open: self.stays_open,
@@ -186,45 +186,30 @@ impl Search<'_> {
         })
     }
 
-    fn summary(
+    fn fix(
         &self,
         action: Action,
         cache: &CacheSettings,
         counts: &Counts,
         open_is_enough: bool,
-    ) -> String {
+    ) -> CacheFix {
         let now = &self.current.prediction.counts;
-        let change = format!(
-            "{} in place of {}",
-            counted(counts.raw_reads, "raw read"),
-            crate::text::count(now.raw_reads)
-        );
-        let set = format!(
-            "the cache to {} with {}",
-            counted(cache.nbytes, "byte"),
-            counted(cache.nslots, "slot")
-        );
+        let reads = [now.raw_reads, counts.raw_reads];
+        let blames_the_cache =
+            self.current.causes.iter().any(|cause| cause.cause.is_about_the_cache());
         match action {
-            Action::SetCache if open_is_enough => format!(
-                "Keep the dataset open: {change}. Your cache will do, and so would the one below."
-            ),
-            Action::SetCache if self.stays_open => {
-                format!("Keep the dataset open, and set {set}: {change}.")
-            }
-            Action::SetCache => format!("Set {set}: {change}."),
+            Action::SetCache if open_is_enough => CacheFix::KeepOpen { reads },
+            Action::SetCache => CacheFix::Set {
+                nbytes: cache.nbytes,
+                nslots: cache.nslots,
+                keep_open: self.stays_open,
+                reads,
+            },
             Action::TurnCacheOff => {
-                format!(
-                    "Turn the cache off: {} fetched in place of {}.",
-                    bytes(counts.raw_bytes),
-                    bytes(now.raw_bytes)
-                )
+                CacheFix::TurnOff { fetched: [now.raw_bytes, counts.raw_bytes] }
             }
-            Action::None
-                if self.current.causes.iter().any(|cause| cause.cause.is_about_the_cache()) =>
-            {
-                format!("No cache setting within {} can help.", bytes(self.budget))
-            }
-            Action::None => "The cache is not the problem: no setting needs to change.".into(),
+            Action::None if blames_the_cache => CacheFix::NoneWithin { budget: self.budget },
+            Action::None => CacheFix::NoneNeeded,
         }
     }
 

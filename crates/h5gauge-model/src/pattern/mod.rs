@@ -108,18 +108,8 @@ impl Pattern {
 }
 
 fn point_at(source: &str, mistake: &Mistake, shape: &[u64]) -> anyhow::Error {
-    let width = |part: &str| text::printable(part).chars().count();
-    // A list of thousands of values is shown only around the mistake.
-    let from = source.floor_char_boundary(mistake.at.start.saturating_sub(60));
-    let to = source.floor_char_boundary(mistake.at.start + 60);
-    anyhow!(
-        "{}\n  {}\n  {}{}\nThe dataset's shape is {}.",
-        mistake.message,
-        text::printable(&source[from..to]),
-        " ".repeat(width(&source[from..mistake.at.start])),
-        "^".repeat(width(&source[mistake.at.start..mistake.at.end.min(to)]).max(1)),
-        text::coordinate(shape)
-    )
+    let drawn = text::underlined(source, mistake.at.clone());
+    anyhow!("{}\n{drawn}\nThe dataset's shape is {}.", mistake.message, text::coordinate(shape))
 }
 
 impl Workload for Pattern {

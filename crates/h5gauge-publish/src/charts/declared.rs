@@ -1,13 +1,14 @@
 //! A `[[charts]]` entry of `about.toml`, drawn from the study's rows.
 
 use h5gauge_model::text;
+use h5gauge_report::charts::{Tone, matrix};
 use h5gauge_study::{Blame, Detail, Problem};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::{Axis, Bar, Figure, Rows, Series, bars, byte_map, grids, lines, shown, timeline};
-use crate::about::Text;
+use super::{Axis, Bar, Figure, Rows, Series, bars, byte_map, lines, shown, timeline};
+use crate::fields::Text;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
@@ -62,7 +63,12 @@ fn distinct(values: impl Iterator<Item = String>) -> Vec<String> {
 }
 
 impl Declared {
-    pub(crate) fn draw(&self, rows: &Rows, details: &[Detail]) -> Result<Figure, Problem> {
+    pub(crate) fn draw(
+        &self,
+        rows: &Rows,
+        details: &[Detail],
+        tone_of: fn(&str) -> Tone,
+    ) -> Result<Figure, Problem> {
         let chosen = rows.matching(&self.conditions).at("where")?;
         let label_column = self.label.as_deref().unwrap_or("case");
         rows.column(label_column).at("label")?;
@@ -87,7 +93,7 @@ impl Declared {
                     .iter()
                     .map(|down| columns.iter().map(|column| cell(down, column)).collect())
                     .collect();
-                grids::matrix(title, &labels, &columns, &cells)
+                matrix(title, &labels, &columns, &cells, tone_of)
             }
             Kind::Timeline => {
                 let panels: Vec<_> =

@@ -13,5 +13,5 @@ pub use h5gauge_file::attrs::{
 #[doc(inline)]
 pub use h5gauge_file::{Datum, TypeKind};
 pub use probes::{WrittenProbe, probes};
-pub(crate) use study::tabulate;
 pub use study::{Observation, Observations, Spec};
+pub(crate) use study::{tabulate, tone_of};

@@ -2,14 +2,15 @@
 
 use h5gauge_file::attrs::OBSERVED;
 use h5gauge_model::Evidence;
+use h5gauge_report::charts::Tone;
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::{Encoding, Facts, READERS, Seen};
+use super::{Encoding, Facts, READERS, Seen, Verdict};
+use crate::checks::check_cases;
 use crate::results::Field;
-use crate::source::check_cases;
 use crate::{Blame, Column, Detail, Problem, Results, Table};
 
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -102,6 +103,16 @@ impl Observation {
             readers,
         })
     }
+}
+
+pub(crate) fn tone_of(word: &str) -> Tone {
+    let tones = [
+        (Verdict::Ok, Tone::Good),
+        (Verdict::Changed, Tone::Altered),
+        (Verdict::Hidden, Tone::Missing),
+        (Verdict::Fails, Tone::Failed),
+    ];
+    tones.into_iter().find(|(verdict, _)| verdict.name() == word).map_or(Tone::Neutral, |it| it.1)
 }
 
 struct Cell {

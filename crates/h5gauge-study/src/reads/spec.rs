@@ -10,8 +10,8 @@ use serde::Deserialize;
 
 use super::Observations;
 use super::table::FIELDS;
-use crate::fixture::{Array, check_relative};
-use crate::source::check_cases;
+use crate::checks::{check_cases, check_relative};
+use crate::fixture::Array;
 use crate::{Blame, Problem, did_you_mean};
 
 #[derive(Debug, Deserialize, JsonSchema)]

@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{DatasetStorage, Report};
-use crate::fixture::{Array, check_relative};
+use crate::checks::{check_cases, check_relative};
+use crate::fixture::Array;
 use crate::results::Field;
-use crate::source::check_cases;
 use crate::{Blame, Column, Detail, Grid, Problem, Results, Table, cell_text};
 
 #[derive(Debug, Deserialize, JsonSchema)]

@@ -3,14 +3,15 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use h5gauge_engine::worker::Request;
+use h5gauge_engine::{AdviceOptions, AdviceReport, Answers, Question, Subject, Survey, settings};
 use h5gauge_model::{Reader, text};
 use h5gauge_record::Setting;
 
-use crate::arguments::{Reading, Reporting, size};
-use crate::inquiry::{AdviceOptions, AdviceReport, Answers, Subject, Survey};
+use crate::asking::ask;
+use crate::flags::{Reading, Reporting};
+use crate::outcome::Outcome;
 use crate::output::{self, Printer};
-use crate::worker::{Request, Worker};
-use crate::{Outcome, settings};
 
 /// Find the smallest change that fixes a slow read or, with no pattern, a file's traps
 #[derive(clap::Args)]
@@ -22,10 +23,10 @@ Examples:
   h5gauge advise --trace job.trace --save cache.toml")]
 pub(crate) struct Arguments {
     /// The most bytes that the advised cache may hold
-    #[arg(long, value_name = "SIZE", value_parser = size, default_value = "256MiB")]
+    #[arg(long, value_name = "SIZE", value_parser = text::parse_size, default_value = "256MiB")]
     max_cache: u64,
     /// The most bytes that an advised chunk may hold
-    #[arg(long, value_name = "SIZE", value_parser = size, default_value = "1MiB")]
+    #[arg(long, value_name = "SIZE", value_parser = text::parse_size, default_value = "1MiB")]
     max_chunk: u64,
     /// Rank chunk shapes, and leave the cache aside. Implied by several patterns
     #[arg(long)]
@@ -63,12 +64,9 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
     );
     save.as_deref().map(settings::check_destination).transpose()?;
 
-    let pattern = question.subject.patterns().first().map(|pattern| pattern.text.clone());
-    let request = Request::Advise(
-        question,
-        AdviceOptions { max_cache: *max_cache, max_chunk: *max_chunk, shapes_only },
-    );
-    let answers: Answers<AdviceReport> = Worker::new(reporting.timeout).ask(&request)?.answer;
+    let options = AdviceOptions { max_cache: *max_cache, max_chunk: *max_chunk, shapes_only };
+    let request = Request::Advise(question.clone(), options);
+    let answers: Answers<AdviceReport> = ask(&request, reporting.timeout, "reads")?;
     if let Some(path) = save {
         save_settings(path, &answers)?;
     }
@@ -76,7 +74,7 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
     if let Some(folder) = study {
         let worst =
             answers.datasets.first().context("nothing was read, so there is no study to write")?;
-        super::question_study::write(folder, worst, pattern, reading)?;
+        write_study(folder, &question, worst)?;
     }
     let needs_change = |report: &AdviceReport| {
         report
@@ -85,6 +83,21 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
             .is_some_and(|it| it.action != h5gauge_model::advice::Action::None)
     };
     Ok(Outcome::of_check(!check || !answers.datasets.iter().any(needs_change)))
+}
+
+fn write_study(folder: &Path, question: &Question, report: &AdviceReport) -> Result<()> {
+    h5gauge_engine::study::write(folder, question, report)?;
+    if matches!(question.subject, Subject::Trace(_)) {
+        let copy = h5gauge_engine::study::RECORDED;
+        output::warn(&format!(
+            "{copy} holds the paths of your files; look at it before you share it"
+        ));
+    }
+    output::inform(&format!(
+        "wrote the study in {}. Publish it with `h5gauge publish`",
+        folder.display()
+    ));
+    Ok(())
 }
 
 fn save_settings(path: &Path, answers: &Answers<AdviceReport>) -> Result<()> {
@@ -114,7 +127,7 @@ fn survey(Arguments { save, study, check, reading, reporting, .. }: &Arguments) 
         readers: reading.reader.map_or(Reader::KNOWN.into(), |reader| vec![reader]),
         overrides: reading.overrides()?,
     };
-    let survey: Survey = Worker::new(reporting.timeout).ask(&request)?.answer;
+    let survey: Survey = ask(&request, reporting.timeout, "datasets")?;
     output::warn_of(&survey.file, &survey.warnings);
     let mut printer = Printer::new("advise", *reporting);
     printer.print(&survey)?;

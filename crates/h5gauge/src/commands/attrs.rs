@@ -1,14 +1,15 @@
 //! `h5gauge attrs`
 
 use anyhow::Result;
+use h5gauge_engine::Attributes;
+use h5gauge_engine::worker::{Reply, Request};
 use h5gauge_file::attrs::KNOWN_READERS;
 
-use crate::Outcome;
-use crate::arguments::{Files, Reporting};
-use crate::inquiry::Attributes;
+use crate::asking::for_each_file;
+use crate::flags::{Files, Reporting};
+use crate::outcome::Outcome;
 use crate::output::{self, Printer};
 use crate::views::AttrsView;
-use crate::worker::{Reply, Request, for_each_file};
 
 /// List a file's attributes, and say which reader will lose which
 #[derive(clap::Args)]

@@ -1,12 +1,13 @@
 //! `h5gauge reads`
 
 use anyhow::{Result, ensure};
+use h5gauge_engine::worker::Request;
+use h5gauge_engine::{Answers, ReadsReport, Subject};
 
-use crate::Outcome;
-use crate::arguments::{Reading, Reporting};
-use crate::inquiry::{Answers, ReadsReport, Subject};
+use crate::asking::ask;
+use crate::flags::{Reading, Reporting};
+use crate::outcome::Outcome;
 use crate::output::{self, Printer, Report};
-use crate::worker::{Request, Worker};
 
 /// Count what a loop of reads costs, and name the cause
 #[derive(clap::Args)]
@@ -32,8 +33,7 @@ pub(crate) fn run(Arguments { reading, reporting }: Arguments) -> Result<Outcome
     let filters_nothing =
         matches!(question.subject, Subject::Imagined { chunks: None, filter: Some(_), .. });
     ensure!(!filters_nothing, "a filter needs chunks: add --chunks");
-    let answers: Answers<ReadsReport> =
-        Worker::new(reporting.timeout).ask(&Request::Reads(question))?.answer;
+    let answers: Answers<ReadsReport> = ask(&Request::Reads(question), reporting.timeout, "reads")?;
     print("reads", reporting, &answers).map(|()| Outcome::Done)
 }
 

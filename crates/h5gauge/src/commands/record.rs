@@ -5,14 +5,15 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
+use h5gauge_engine::files::replace;
+use h5gauge_engine::settings;
 use h5gauge_model::Workload;
+use h5gauge_model::quote::shell_path;
 use h5gauge_model::text::{self, counted};
 use h5gauge_record::{self as record, Recorded, Setting, Trace};
 
-use super::replace;
+use crate::outcome::Outcome;
 use crate::output::{inform, warn};
-use crate::snippets::path_word;
-use crate::{Outcome, settings};
 
 pub(super) const NOTHING_RECORDED: &str = "NO HDF5 READS WERE RECORDED. The likely reasons:
   - the program read no dataset, or ended first;
@@ -82,7 +83,7 @@ fn summarise(trace: &Trace, output: &Path) {
     let datasets = counted(names.len() as u64, "dataset");
     inform(&format!(
         "recorded {reads} of {datasets}. Next: h5gauge advise --trace {}",
-        path_word(&output.to_string_lossy())
+        shell_path(output.as_os_str().as_encoded_bytes())
     ));
 }
 

@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use h5gauge_engine::worker::{Request, Worker};
+use h5gauge_model::quote::shell_path;
 use h5gauge_publish::{self as publish, Lock, Workspace, scaffold};
 use serde_json::Value;
 
-use crate::Outcome;
+use crate::outcome::Outcome;
 use crate::output::say;
-use crate::snippets::path_word;
-use crate::worker::{Request, Worker};
 
 fn run_job(job: &str, timeout: u64) -> Result<String> {
     Ok(Worker::new(timeout)
@@ -26,7 +26,7 @@ fn publish_command(root: &Path) -> String {
     if root == "." {
         "h5gauge publish".into()
     } else {
-        format!("h5gauge publish --root {}", path_word(&root.to_string_lossy()))
+        format!("h5gauge publish --root {}", shell_path(root.as_os_str().as_encoded_bytes()))
     }
 }
 

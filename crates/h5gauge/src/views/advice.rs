@@ -1,17 +1,16 @@
 //! The advice on one dataset.
 
+use h5gauge_engine::{AdviceReport, ReadsReport};
 use h5gauge_model::advice::{Action, RankedShape, Recommended};
 use h5gauge_model::text::{self, bytes, count, counted, rounded};
 use h5gauge_model::{CacheSettings, CauseKind, Evidence};
-use h5gauge_publish::charts::{self, Axis, Series};
-use h5gauge_publish::{Block, Document};
-use h5gauge_study::Grid;
+use h5gauge_report::charts::{self, Axis, Series};
+use h5gauge_report::{Block, Document, Grid};
 use serde_json::{Value, json};
 
-use super::reads::{OfDataset, causes, pictures, setup};
+use super::reads::{OfDataset, array, causes, pictures, setup, title};
 use super::{facts, merged, room};
-use crate::arguments::Reporting;
-use crate::inquiry::{AdviceReport, ReadsReport};
+use crate::flags::Reporting;
 use crate::output::Report;
 
 fn code(label: &str, text: &Option<String>) -> Option<Block> {
@@ -35,11 +34,11 @@ impl Report for AdviceReport {
             Some(current) => {
                 blocks.extend([setup(current)].into_iter().chain(causes(&current.explanation)))
             }
-            None => blocks.push(facts([("Array", self.about.array())])),
+            None => blocks.push(facts([("Array", array(&self.about))])),
         }
         if let Some((current, recommended)) = self.current.as_ref().zip(self.recommended.as_ref()) {
-            blocks.extend(self.cache(current, recommended));
-            blocks.extend(self.curve(reporting));
+            blocks.extend(cache(self, current, recommended));
+            blocks.extend(curve(self, reporting));
             blocks.extend(pictures(&current.explanation));
         }
         if let Some(blocks_loop) = &self.block_loop {
@@ -51,10 +50,10 @@ impl Report for AdviceReport {
             blocks.extend([Block::Heading("Or change the loop".into()), Block::Text(words)]);
             blocks.extend(code("Python", &self.snippets.block_loop));
         }
-        blocks.extend(self.shapes(reporting));
+        blocks.extend(shapes(self, reporting));
         let about = self.current.as_ref().map_or(&self.about, |current| &current.about);
         blocks.extend(about.notes.iter().cloned().map(Block::Note));
-        Document { title: self.about.title(), blocks }
+        Document { title: title(&self.about), blocks }
     }
 
     fn rows(&self) -> Vec<Value> {
@@ -82,191 +81,191 @@ impl OfDataset for AdviceReport {
     }
 }
 
-impl AdviceReport {
-    /// The lines under a key of `snippets`, or why there are none.
-    fn lines(&self, key: &str, label: &str, text: &Option<String>) -> Option<Block> {
-        let withheld = || {
-            self.snippets
-                .withheld
-                .get(key)
-                .map(|reason| Block::Note(format!("Nothing is given for {key}, since {reason}.")))
-        };
-        code(label, text).or_else(withheld)
-    }
+/// The lines under a key of `snippets`, or why there are none.
+fn lines(report: &AdviceReport, key: &str, label: &str, text: &Option<String>) -> Option<Block> {
+    let withheld = || {
+        report
+            .snippets
+            .withheld
+            .get(key)
+            .map(|reason| Block::Note(format!("Nothing is given for {key}, since {reason}.")))
+    };
+    code(label, text).or_else(withheld)
+}
 
-    fn cache(&self, current: &ReadsReport, advised: &Recommended) -> Vec<Block> {
-        let now = &current.explanation;
-        if advised.action == Action::None {
-            let tight = now
-                .causes
-                .iter()
-                .any(|cause| cause.cause.is_about_the_cache() && cause.cause != CauseKind::Reopen);
-            let [reads, fewest] =
-                [now.raw_reads, now.fewest_reads].map(|figure| count(figure.unwrap_or(0)));
-            let hint = if tight { " A larger --max-cache may help." } else { "" };
-            return vec![Block::Text(format!(
-                "Raw reads: {reads} ({}); the fewest possible is {fewest}.{hint}",
-                now.evidence.name()
-            ))];
-        }
-        let row = |name: &str,
-                   cache: &CacheSettings,
-                   reads: Option<u64>,
-                   fetched: Option<u64>,
-                   evidence: Evidence| {
-            let [reads, fetched] =
-                [reads.map(count), fetched.map(bytes)].map(|figure| figure.unwrap_or("-".into()));
-            vec![
-                name.into(),
-                count(cache.nbytes),
-                count(cache.nslots),
-                cache.w0.to_string(),
-                reads,
-                fetched,
-                evidence.name().into(),
-            ]
-        };
-        let rows = [
-            row("now", &now.cache, now.raw_reads, now.raw_bytes, now.evidence),
-            row(
-                "advised",
-                &advised.cache,
-                Some(advised.raw_reads),
-                advised.raw_bytes,
-                advised.evidence,
-            ),
-        ];
-        let mut blocks = vec![
-            Block::Heading("The cache".into()),
-            Block::Table(Grid::new(
-                &["setting", ">bytes", ">slots", ">w0", ">raw reads", ">fetched", "evidence"],
-                rows,
-            )),
-        ];
-        let memory = format!(
-            "It takes {}, slot table included, for each dataset that is open with it.",
-            bytes(advised.memory_bytes)
-        );
-        blocks.extend((advised.memory_bytes > 0).then_some(Block::Text(memory)));
-        blocks.extend(self.settings_alone.as_ref().map(|alone| {
+fn cache(report: &AdviceReport, current: &ReadsReport, advised: &Recommended) -> Vec<Block> {
+    let now = &current.explanation;
+    if advised.action == Action::None {
+        let tight = now
+            .causes
+            .iter()
+            .any(|cause| cause.cause.is_about_the_cache() && cause.cause != CauseKind::Reopen);
+        let [reads, fewest] =
+            [now.raw_reads, now.fewest_reads].map(|figure| count(figure.unwrap_or(0)));
+        let hint = if tight { " A larger --max-cache may help." } else { "" };
+        return vec![Block::Text(format!(
+            "Raw reads: {reads} ({}); the fewest possible is {fewest}.{hint}",
+            now.evidence.name()
+        ))];
+    }
+    let row = |name: &str,
+               cache: &CacheSettings,
+               reads: Option<u64>,
+               fetched: Option<u64>,
+               evidence: Evidence| {
+        let [reads, fetched] =
+            [reads.map(count), fetched.map(bytes)].map(|figure| figure.unwrap_or("-".into()));
+        vec![
+            name.into(),
+            count(cache.nbytes),
+            count(cache.nslots),
+            cache.w0.to_string(),
+            reads,
+            fetched,
+            evidence.name().into(),
+        ]
+    };
+    let rows = [
+        row("now", &now.cache, now.raw_reads, now.raw_bytes, now.evidence),
+        row(
+            "advised",
+            &advised.cache,
+            Some(advised.raw_reads),
+            advised.raw_bytes,
+            advised.evidence,
+        ),
+    ];
+    let mut blocks = vec![
+        Block::Heading("The cache".into()),
+        Block::Table(Grid::new(
+            &["setting", ">bytes", ">slots", ">w0", ">raw reads", ">fetched", "evidence"],
+            rows,
+        )),
+    ];
+    let memory = format!(
+        "It takes {}, slot table included, for each dataset that is open with it.",
+        bytes(advised.memory_bytes)
+    );
+    blocks.extend((advised.memory_bytes > 0).then_some(Block::Text(memory)));
+    blocks.extend(report.settings_alone.as_ref().map(|alone| {
             Block::Text(match alone.action {
                 Action::None => "While the dataset is reopened for its reads, no setting can help: each close empties the cache.".into(),
                 _ => format!("If it is still reopened, settings alone reach {} (predicted), with {}.", counted(alone.raw_reads, "read"), alone.cache),
             })
         }));
-        let snippets = &self.snippets;
-        blocks.extend(
-            [
-                code("h5py", &snippets.h5py),
-                self.lines("netcdf4", "netCDF4-python", &snippets.netcdf4),
-                code("C", &snippets.c),
-                self.lines("rust", "Rust", &snippets.rust),
-            ]
-            .into_iter()
-            .flatten(),
-        );
-        blocks
+    let snippets = &report.snippets;
+    blocks.extend(
+        [
+            code("h5py", &snippets.h5py),
+            lines(report, "netcdf4", "netCDF4-python", &snippets.netcdf4),
+            code("C", &snippets.c),
+            lines(report, "rust", "Rust", &snippets.rust),
+        ]
+        .into_iter()
+        .flatten(),
+    );
+    blocks
+}
+
+fn curve(report: &AdviceReport, reporting: &Reporting) -> Vec<Block> {
+    let changes: Vec<_> =
+        report.curve.chunk_by(|a, b| a.raw_reads == b.raw_reads).map(|flat| flat[0]).collect();
+    if changes.len() < 2 {
+        return Vec::new();
     }
+    // The steepest steps, and both ends.
+    let mut steps: Vec<usize> = (1..changes.len() - 1).collect();
+    steps.sort_by_key(|at| {
+        std::cmp::Reverse(changes[at - 1].raw_reads.abs_diff(changes[*at].raw_reads))
+    });
+    steps.truncate(room(reporting, 5));
+    steps.extend([0, changes.len() - 1]);
+    steps.sort_unstable();
+    let rows = steps
+        .into_iter()
+        .map(|at| vec![bytes(changes[at].rdcc_nbytes), count(changes[at].raw_reads)]);
 
-    fn curve(&self, reporting: &Reporting) -> Vec<Block> {
-        let changes: Vec<_> =
-            self.curve.chunk_by(|a, b| a.raw_reads == b.raw_reads).map(|flat| flat[0]).collect();
-        if changes.len() < 2 {
-            return Vec::new();
-        }
-        // The steepest steps, and both ends.
-        let mut steps: Vec<usize> = (1..changes.len() - 1).collect();
-        steps.sort_by_key(|at| {
-            std::cmp::Reverse(changes[at - 1].raw_reads.abs_diff(changes[*at].raw_reads))
-        });
-        steps.truncate(room(reporting, 5));
-        steps.extend([0, changes.len() - 1]);
-        steps.sort_unstable();
-        let rows = steps
-            .into_iter()
-            .map(|at| vec![bytes(changes[at].rdcc_nbytes), count(changes[at].raw_reads)]);
+    // Reads stay as they are until the next size that was tried.
+    let corner = |pair: &[h5gauge_model::advice::CurvePoint]| {
+        [(pair[1].rdcc_nbytes, pair[0].raw_reads), (pair[1].rdcc_nbytes, pair[1].raw_reads)]
+    };
+    let last =
+        report.curve.last().map(|last| (last.rdcc_nbytes + last.rdcc_nbytes / 4, last.raw_reads));
+    let points = [(report.curve[0].rdcc_nbytes, report.curve[0].raw_reads)]
+        .into_iter()
+        .chain(report.curve.windows(2).flat_map(corner))
+        .chain(last);
+    let series = Series {
+        name: "raw reads".into(),
+        points: points.map(|(x, y)| (x as f64, y as f64)).collect(),
+    };
+    let (x, y) = (
+        Axis { label: "cache size".into(), log: false, bytes: true },
+        Axis { label: "raw reads".into(), log: true, bytes: false },
+    );
+    let tried = if report.exhaustive {
+        "Every size up to the best was simulated"
+    } else {
+        "A spread of sizes was simulated"
+    };
+    vec![
+        Block::Heading("Reads over cache size".into()),
+        Block::Chart(charts::lines("Where the cliffs are", &x, &y, &[series])),
+        Block::Table(Grid::new(&[">from", ">raw reads"], rows)),
+        Block::Note(format!("Predicted. {tried}, with no collisions.")),
+    ]
+}
 
-        // Reads stay as they are until the next size that was tried.
-        let corner = |pair: &[h5gauge_model::advice::CurvePoint]| {
-            [(pair[1].rdcc_nbytes, pair[0].raw_reads), (pair[1].rdcc_nbytes, pair[1].raw_reads)]
-        };
-        let last =
-            self.curve.last().map(|last| (last.rdcc_nbytes + last.rdcc_nbytes / 4, last.raw_reads));
-        let points = [(self.curve[0].rdcc_nbytes, self.curve[0].raw_reads)]
-            .into_iter()
-            .chain(self.curve.windows(2).flat_map(corner))
-            .chain(last);
-        let series = Series {
-            name: "raw reads".into(),
-            points: points.map(|(x, y)| (x as f64, y as f64)).collect(),
-        };
-        let (x, y) = (
-            Axis { label: "cache size".into(), log: false, bytes: true },
-            Axis { label: "raw reads".into(), log: true, bytes: false },
-        );
-        let tried = if self.exhaustive {
-            "Every size up to the best was simulated"
-        } else {
-            "A spread of sizes was simulated"
+fn shapes(report: &AdviceReport, reporting: &Reporting) -> Vec<Block> {
+    let Some(best) = report.shapes.chunk_shapes.first() else { return Vec::new() };
+    let is_current =
+        |shape: &RankedShape| report.about.chunk_shape.as_ref() == Some(&shape.chunk_shape);
+    let row = |shape: &RankedShape| {
+        let each = |figure: fn(&h5gauge_model::advice::PatternCost) -> String| {
+            text::joined(shape.patterns.iter().map(figure), " / ")
         };
         vec![
-            Block::Heading("Reads over cache size".into()),
-            Block::Chart(charts::lines("Where the cliffs are", &x, &y, &[series])),
-            Block::Table(Grid::new(&[">from", ">raw reads"], rows)),
-            Block::Note(format!("Predicted. {tried}, with no collisions.")),
+            format!(
+                "{}{}",
+                text::shape(&shape.chunk_shape),
+                if is_current(shape) { " (now)" } else { "" }
+            ),
+            bytes(shape.chunk_bytes),
+            each(|cost| rounded(cost.requests_per_read)),
+            each(|cost| bytes(cost.bytes_per_read as u64)),
+            format!("{:.0}%", 100.0 * shape.padding),
+            rounded(shape.cost / best.cost),
         ]
-    }
-
-    fn shapes(&self, reporting: &Reporting) -> Vec<Block> {
-        let Some(best) = self.shapes.chunk_shapes.first() else { return Vec::new() };
-        let is_current =
-            |shape: &RankedShape| self.about.chunk_shape.as_ref() == Some(&shape.chunk_shape);
-        let row = |shape: &RankedShape| {
-            let each = |figure: fn(&h5gauge_model::advice::PatternCost) -> String| {
-                text::joined(shape.patterns.iter().map(figure), " / ")
-            };
-            vec![
-                format!(
-                    "{}{}",
-                    text::shape(&shape.chunk_shape),
-                    if is_current(shape) { " (now)" } else { "" }
-                ),
-                bytes(shape.chunk_bytes),
-                each(|cost| rounded(cost.requests_per_read)),
-                each(|cost| bytes(cost.bytes_per_read as u64)),
-                format!("{:.0}%", 100.0 * shape.padding),
-                rounded(shape.cost / best.cost),
-            ]
-        };
-        let ranked: Vec<_> = self.shapes.chunk_shapes.iter().take(room(reporting, 3)).collect();
-        let current = self
-            .shapes
-            .current_shape
-            .as_ref()
-            .filter(|_| !ranked.iter().any(|shape| is_current(shape)));
-        let titles = ["chunks", ">size", ">requests a read", ">bytes a read", ">padding", ">cost"];
-        let mut blocks = vec![
-            Block::Heading("Chunk shapes, best first".into()),
-            Block::Table(Grid::new(&titles, ranked.into_iter().chain(current).map(row))),
-        ];
-        let order = if self.about.patterns.len() > 1 {
-            format!(" Figures are for {}.", self.about.patterns.join(" / "))
-        } else {
-            String::new()
-        };
-        blocks.push(Block::Note(format!("Predicted.{order} {}", self.cost_model)));
-        blocks.extend(
-            [
-                self.lines(
-                    "h5repack",
-                    "To write a copy in the best shape",
-                    &self.snippets.h5repack,
-                ),
-                self.lines("nccopy", "With nccopy", &self.snippets.nccopy),
-            ]
-            .into_iter()
-            .flatten(),
-        );
-        blocks
-    }
+    };
+    let ranked: Vec<_> = report.shapes.chunk_shapes.iter().take(room(reporting, 3)).collect();
+    let current = report
+        .shapes
+        .current_shape
+        .as_ref()
+        .filter(|_| !ranked.iter().any(|shape| is_current(shape)));
+    let titles = ["chunks", ">size", ">requests a read", ">bytes a read", ">padding", ">cost"];
+    let mut blocks = vec![
+        Block::Heading("Chunk shapes, best first".into()),
+        Block::Table(Grid::new(&titles, ranked.into_iter().chain(current).map(row))),
+    ];
+    let order = if report.about.patterns.len() > 1 {
+        format!(" Figures are for {}.", report.about.patterns.join(" / "))
+    } else {
+        String::new()
+    };
+    blocks.push(Block::Note(format!("Predicted.{order} {}", report.cost_model)));
+    blocks.extend(
+        [
+            lines(
+                report,
+                "h5repack",
+                "To write a copy in the best shape",
+                &report.snippets.h5repack,
+            ),
+            lines(report, "nccopy", "With nccopy", &report.snippets.nccopy),
+        ]
+        .into_iter()
+        .flatten(),
+    );
+    blocks
 }

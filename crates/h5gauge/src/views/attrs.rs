@@ -1,16 +1,15 @@
 //! The attribute report.
 
+use h5gauge_file::attrs::{Attribute, FindingGroup, Report, Verdict};
 use h5gauge_model::text::{self, count, counted, printable};
-use h5gauge_publish::charts::{self, Bar};
-use h5gauge_publish::{Block, Document};
-use h5gauge_study::Grid;
-use h5gauge_study::attrs::{Attribute, FindingGroup, Report, Verdict};
+use h5gauge_report::charts::{self, Bar};
+use h5gauge_report::{Block, Document, Grid};
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::{merged, more, room, warnings};
-use crate::arguments::Reporting;
-use crate::output::{self, Format};
+use crate::flags::{OutputFormat, Reporting};
+use crate::output;
 
 const VALUE_WIDTH: usize = 60;
 const WORST_FIRST: [Verdict; 5] =
@@ -69,7 +68,7 @@ impl output::Report for AttrsView {
             (!findings.is_empty()).then(|| Block::Heading("Findings, worst first".into())),
         );
         let note = Block::Note("Verdicts are predicted, by rules drawn from what each reader did with like attributes.".into());
-        let blocks = if reporting.format == Format::Html {
+        let blocks = if reporting.format == OutputFormat::Html {
             let shown = &report.attributes[..report.attributes.len().min(room(reporting, 0))];
             let list = [Block::Heading("Attributes".into()), Block::Table(table(shown))]
                 .into_iter()

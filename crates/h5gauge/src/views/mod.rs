@@ -2,23 +2,24 @@
 
 mod advice;
 mod attrs;
+mod chunks;
 mod reads;
 mod storage;
 mod survey;
 
 pub(crate) use attrs::AttrsView;
+pub(crate) use chunks::print_with_chunks;
 use h5gauge_model::text;
-use h5gauge_publish::Block;
+use h5gauge_report::Block;
 use serde_json::Value;
 
-use crate::arguments::Reporting;
-use crate::output::Format;
+use crate::flags::{OutputFormat, Reporting};
 
 /// How many of a long list to show: `brief` in a terminal, and many more on a page.
 fn room(reporting: &Reporting, brief: usize) -> usize {
     match reporting.format {
         _ if reporting.all => usize::MAX,
-        Format::Html => 500,
+        OutputFormat::Html => 500,
         _ => brief,
     }
 }
@@ -36,7 +37,7 @@ fn more(total: usize, shown: usize, noun: &str) -> Option<Block> {
 /// A page is passed on without the terminal that it was made in, so it repeats the warnings.
 fn warnings(warnings: &[String], reporting: &Reporting) -> Option<Block> {
     let lines: Vec<_> = warnings.iter().map(|warning| text::sentence(warning)).collect();
-    (reporting.format == Format::Html && !lines.is_empty()).then(|| Block::Finding {
+    (reporting.format == OutputFormat::Html && !lines.is_empty()).then(|| Block::Finding {
         title: "Warning".into(),
         lines,
         code: None,

@@ -1,38 +1,35 @@
 //! The report on reads, for one dataset or for a trace.
 
+use h5gauge_engine::{Answers, ReadsReport, Setup};
 use h5gauge_model::text::{self, bytes, count, counted};
 use h5gauge_model::{Evidence, Explanation};
-use h5gauge_publish::{Block, Document, charts};
-use h5gauge_study::Grid;
+use h5gauge_report::{Block, Document, Grid, charts};
 use serde_json::{Value, json};
 
 use super::{facts, merged, more, room};
-use crate::arguments::Reporting;
-use crate::inquiry::{Answers, Description, ReadsReport};
+use crate::flags::Reporting;
 use crate::output::Report;
 
 const COLUMNS: &str = "file dataset reader rdccNslots rdccNbytes rdccW0 evidence selections selectedBytes rawReads rawChunkReads \
                        rawBytes decodedBytes distinctChunks fewestReads peakCacheBytes causes";
 
-impl Description {
-    pub(super) fn title(&self) -> String {
-        match (&self.file, &self.dataset) {
-            (Some(file), Some(dataset)) => format!("{dataset} in {file}"),
-            _ => format!("An array of {}", text::shape(&self.shape)),
-        }
+pub(super) fn title(about: &Setup) -> String {
+    match (&about.file, &about.dataset) {
+        (Some(file), Some(dataset)) => format!("{dataset} in {file}"),
+        _ => format!("An array of {}", text::shape(&about.shape)),
     }
+}
 
-    pub(super) fn array(&self) -> String {
-        let chunks = self.chunk_shape.as_ref().map(|chunk| {
-            let chunk_bytes = chunk.iter().product::<u64>() * self.element_bytes;
-            format!("chunks of {} ({})", text::shape(chunk), bytes(chunk_bytes))
-        });
-        let parts = [
-            format!("{} of {}", text::shape(&self.shape), self.datatype),
-            chunks.unwrap_or(self.layout.name().into()),
-        ];
-        text::joined(parts.iter().chain(&self.filter_names), ", ")
-    }
+pub(super) fn array(about: &Setup) -> String {
+    let chunks = about.chunk_shape.as_ref().map(|chunk| {
+        let chunk_bytes = chunk.iter().product::<u64>() * about.element_bytes;
+        format!("chunks of {} ({})", text::shape(chunk), bytes(chunk_bytes))
+    });
+    let parts = [
+        format!("{} of {}", text::shape(&about.shape), about.datatype),
+        chunks.unwrap_or(about.layout.name().into()),
+    ];
+    text::joined(parts.iter().chain(&about.filter_names), ", ")
 }
 
 pub(super) fn setup(report: &ReadsReport) -> Block {
@@ -43,7 +40,7 @@ pub(super) fn setup(report: &ReadsReport) -> Block {
         about.chunk_shape.as_ref().map(|_| ("Cache", format!("{} ({})", it.cache, about.reader)));
     facts(
         [
-            ("Array", about.array()),
+            ("Array", array(about)),
             ("Pattern", format!("{pattern}: {}", counted(it.selections, "selection"))),
         ]
         .into_iter()
@@ -117,7 +114,7 @@ impl Report for ReadsReport {
         blocks.extend((!it.causes.is_empty()).then(|| {
             Block::Note("For the fix, give the same arguments to `h5gauge advise`.".into())
         }));
-        Document { title: self.about.title(), blocks }
+        Document { title: title(&self.about), blocks }
     }
 
     fn rows(&self) -> Vec<Value> {
@@ -170,7 +167,7 @@ impl<T: OfDataset> Report for Answers<T> {
                 .iter()
                 .map(|cause| cause.cause.name())
                 .chain(about.written.then_some("(also written)"));
-            vec![about.title(), reads, fewest, text::joined(causes, " ")]
+            vec![title(about), reads, fewest, text::joined(causes, " ")]
         };
         let mut blocks = vec![Block::Lead(lead)];
         if reports.len() > 1 {

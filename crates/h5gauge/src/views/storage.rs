@@ -1,16 +1,15 @@
 //! The storage report.
 
+use h5gauge_file::storage::{DatasetStorage, Finding, FindingKind, Report};
 use h5gauge_model::Layout;
 use h5gauge_model::text::{self, bytes, count, counted, rounded};
-use h5gauge_publish::charts::{self, Bar};
-use h5gauge_publish::{Block, Document};
-use h5gauge_study::Grid;
-use h5gauge_study::storage::{DatasetStorage, Finding, FindingKind, Report};
+use h5gauge_report::charts::{self, Bar};
+use h5gauge_report::{Block, Document, Grid};
 use serde_json::{Value, json};
 
 use super::{facts, merged, more, room, warnings};
-use crate::arguments::Reporting;
-use crate::output::{self, Format};
+use crate::flags::{OutputFormat, Reporting};
+use crate::output;
 
 fn ratio(ratio: Option<f64>) -> String {
     ratio.map_or("-".into(), rounded)
@@ -34,7 +33,7 @@ impl output::Report for Report {
         blocks.extend(warnings(&self.warnings, reporting));
         blocks.push(Block::Heading("Where the bytes went".into()));
 
-        if reporting.format == Format::Html {
+        if reporting.format == OutputFormat::Html {
             let bar = |(name, part): &(&str, u64)| Bar {
                 label: name.to_string(),
                 values: vec![*part as f64],
@@ -229,7 +228,7 @@ fn datasets(datasets: &[DatasetStorage], reporting: &Reporting) -> Vec<Block> {
         .sort_by_key(|dataset| std::cmp::Reverse((dataset.charged_bytes(), dataset.nominal_bytes)));
     sorted.truncate(room(reporting, 12));
 
-    let in_full = reporting.all || reporting.format == Format::Html;
+    let in_full = reporting.all || reporting.format == OutputFormat::Html;
     let titles = [
         "dataset",
         "type",

@@ -1,17 +1,16 @@
 //! The traps in a file.
 
+use h5gauge_engine::Survey;
+use h5gauge_model::quote::{quoted, shell_path};
 use h5gauge_model::text::{self, count, counted, rounded};
 use h5gauge_model::{CacheOverrides, Reader};
-use h5gauge_publish::charts::{self, Bar};
-use h5gauge_publish::{Block, Document};
-use h5gauge_study::quoted;
+use h5gauge_report::charts::{self, Bar};
+use h5gauge_report::{Block, Document};
 use serde_json::{Value, json};
 
 use super::{merged, more, room, warnings};
-use crate::arguments::Reporting;
-use crate::inquiry::Survey;
+use crate::flags::Reporting;
 use crate::output::Report;
-use crate::snippets::path_word;
 
 impl Report for Survey {
     fn document(&self, reporting: &Reporting) -> Document {
@@ -75,7 +74,7 @@ impl Report for Survey {
             );
             let command = format!(
                 "h5gauge advise {} {} --pattern {} --reader {}{flags}",
-                path_word(&self.file),
+                shell_path(&self.file),
                 quoted(&found.dataset),
                 trap.pattern,
                 trap.readers[0].name()

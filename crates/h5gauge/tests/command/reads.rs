@@ -72,7 +72,7 @@ fn a_netcdf_variable_that_shares_a_dimensions_name_is_found_by_that_name() {
 fn mistakes_are_explained() {
     let scratch = Scratch::new();
     scratch.fixture("a.h5", "shape = [10, 6]\ndtype = 'f4'");
-    scratch.run("reads a.h5 data --select 0,9").gives(2, &["0,9\n    ^", "(10, 6)"]);
+    scratch.run("reads a.h5 data --select 0,9").gives(2, &["0,9\n  |   ^", "(10, 6)"]);
     scratch.run("reads a.h5 dat --select 0").gives(2, &["Nearest: `/data`"]);
     scratch.run("reads a.h5 data").gives(2, &["--select"]);
     scratch.run("reads a.h5 data --select 0 --nbytes 16K").gives(2, &["16KiB", "16KB"]);

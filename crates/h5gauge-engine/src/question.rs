@@ -1,0 +1,55 @@
+//! A question about reads.
+
+use std::ffi::{OsStr, OsString};
+
+use h5gauge_model::{CacheOverrides, PatternText, Reader};
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Question {
+    pub subject: Subject,
+    pub reader: Option<Reader>,
+    pub overrides: CacheOverrides,
+    pub predict: bool,
+    pub max_work: u64,
+    pub pictures: bool,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub enum Subject {
+    File {
+        file: OsString,
+        dataset: OsString,
+        patterns: Vec<Weighted>,
+    },
+    Imagined {
+        shape: Vec<u64>,
+        chunks: Option<Vec<u64>>,
+        dtype: String,
+        filter: Option<String>,
+        patterns: Vec<Weighted>,
+    },
+    Trace(OsString),
+}
+
+impl Subject {
+    pub fn path(&self) -> Option<&OsStr> {
+        match self {
+            Self::File { file: path, .. } | Self::Trace(path) => Some(path),
+            Self::Imagined { .. } => None,
+        }
+    }
+
+    pub fn patterns(&self) -> &[Weighted] {
+        match self {
+            Self::File { patterns, .. } | Self::Imagined { patterns, .. } => patterns,
+            Self::Trace(_) => &[],
+        }
+    }
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Weighted {
+    pub text: PatternText,
+    pub weight: f64,
+}

@@ -1,0 +1,14 @@
+//! libhdf5 runs in child processes: it has one global lock, and a damaged file can crash or hang it.
+
+mod child;
+mod failure;
+mod parent;
+mod pool;
+mod protocol;
+mod request;
+
+pub use child::serve;
+pub use failure::{Cause, Failure};
+pub use parent::{Reply, Worker};
+pub use pool::{find_files, for_each};
+pub use request::Request;

@@ -1,0 +1,46 @@
+//! What a worker can be asked.
+
+use std::ffi::OsString;
+
+use h5gauge_model::{CacheOverrides, Reader};
+use h5gauge_study::Job;
+use serde::{Deserialize, Serialize};
+
+use crate::{AdviceOptions, Question};
+
+#[derive(Serialize, Deserialize)]
+pub enum Request {
+    Job(Job),
+    Storage {
+        file: OsString,
+        dataset: Option<OsString>,
+        chunks: bool,
+    },
+    Attrs {
+        file: OsString,
+        readers: Vec<String>,
+    },
+    Survey {
+        file: OsString,
+        dataset: Option<OsString>,
+        readers: Vec<Reader>,
+        overrides: CacheOverrides,
+    },
+    Reads(Question),
+    Advise(Question, AdviceOptions),
+}
+
+impl Request {
+    /// What errors call the input.
+    pub(super) fn input(&self) -> Option<String> {
+        let name = match self {
+            Self::Job(Job::Study { source, .. }) => source.name.as_ref(),
+            Self::Job(Job::Probes { .. }) => return None,
+            Self::Storage { file, .. } | Self::Attrs { file, .. } | Self::Survey { file, .. } => {
+                file.as_os_str()
+            }
+            Self::Reads(question) | Self::Advise(question, _) => question.subject.path()?,
+        };
+        Some(h5gauge_model::text::printable(&name.to_string_lossy()).into_owned())
+    }
+}

@@ -1,0 +1,195 @@
+//! The model's conclusions as values, and the sentence for each. Nothing reads a sentence back.
+
+use std::fmt::{Display, Formatter, Result};
+
+use crate::text::{bytes, coordinate, count, counted, rounded};
+
+/// What stands between some reads and the fewest possible.
+pub(crate) enum Obstacle {
+    Reopen {
+        rereads: u64,
+    },
+    /// `cache_bytes` is `None` if the cache is off.
+    OversizeChunk {
+        chunk_bytes: u64,
+        cache_bytes: Option<u64>,
+        filtered: bool,
+    },
+    Capacity {
+        room: u64,
+        chunk_bytes: u64,
+    },
+    /// The chunks are given by their origins.
+    Collision {
+        chunks: [Vec<u64>; 2],
+        slot: u64,
+        slots: u64,
+    },
+    Overfetch {
+        handled: u64,
+        selected: u64,
+        chunked: bool,
+    },
+    TinyChunks {
+        chunk_bytes: u64,
+        chunks: u64,
+    },
+}
+
+impl Display for Obstacle {
+    fn fmt(&self, out: &mut Formatter<'_>) -> Result {
+        match *self {
+            Self::Reopen { rereads } => write!(
+                out,
+                "Closing the dataset empties its cache, and a chunk lost that way is needed again {}.",
+                counted(rereads, "time")
+            ),
+            Self::OversizeChunk { chunk_bytes, cache_bytes, filtered } => {
+                let size = cache_bytes.map_or("The cache is off".into(), |cache_bytes| {
+                    format!(
+                        "A chunk takes {} bytes and the cache holds {}",
+                        count(chunk_bytes),
+                        count(cache_bytes)
+                    )
+                });
+                let effect = match filtered {
+                    true => "each read fetches and decodes its chunks again",
+                    false => "chunks are read from the file in pieces",
+                };
+                write!(out, "{size}, so {effect}.")
+            }
+            Self::Capacity { room, chunk_bytes } => write!(
+                out,
+                "The cache has room for {} of {}, and drops chunks that are needed again.",
+                counted(room, "chunk"),
+                bytes(chunk_bytes)
+            ),
+            Self::Collision { ref chunks, slot, slots } => write!(
+                out,
+                "The chunks at {} and {} share slot {} of {}, so one evicts the other even when bytes are free.",
+                coordinate(&chunks[0]),
+                coordinate(&chunks[1]),
+                count(slot),
+                count(slots)
+            ),
+            Self::Overfetch { handled, selected, chunked } => write!(
+                out,
+                "{} {} for the {} selected, {} times as much.",
+                if chunked { "Even the fewest reads handle" } else { "The sieve buffer fetches" },
+                bytes(handled),
+                bytes(selected),
+                rounded(handled as f64 / selected as f64)
+            ),
+            Self::TinyChunks { chunk_bytes, chunks } => write!(
+                out,
+                "A chunk holds only {}, so {} of data takes {} at best.",
+                bytes(chunk_bytes),
+                bytes(chunks * chunk_bytes),
+                counted(chunks, "request")
+            ),
+        }
+    }
+}
+
+/// What a count of reads comes to.
+pub(crate) enum Verdict<'a> {
+    NoCount { unchecked: &'a str },
+    NotChunked { reads: u64 },
+    Wasteful { reads: u64, fewest: u64 },
+    NoCause { reads: u64, unchecked: &'a str },
+    CacheIsFine { reads: u64, fewest: u64, shape_is_at_fault: bool },
+}
+
+impl Display for Verdict<'_> {
+    fn fmt(&self, out: &mut Formatter<'_>) -> Result {
+        let made = |reads| counted(reads, "raw read");
+        match *self {
+            Self::NoCount { unchecked } => {
+                write!(
+                    out,
+                    "No count: the model has not been checked against the library on {unchecked}."
+                )
+            }
+            Self::NotChunked { reads } => {
+                write!(
+                    out,
+                    "{}. The dataset is not chunked, so the chunk cache is not the problem.",
+                    made(reads)
+                )
+            }
+            Self::Wasteful { reads, fewest } => write!(
+                out,
+                "{} where {} would do: {} times the fewest possible.",
+                made(reads),
+                count(fewest),
+                rounded(reads as f64 / fewest.max(1) as f64)
+            ),
+            Self::NoCause { reads, unchecked } => {
+                write!(
+                    out,
+                    "{}. No cause is named: the model has not been checked on {unchecked}.",
+                    made(reads)
+                )
+            }
+            Self::CacheIsFine { reads, fewest, shape_is_at_fault } => write!(
+                out,
+                "{}, {}. The cache is not the problem{}.",
+                made(reads),
+                if reads > fewest {
+                    "which together cost less than fetching whole chunks"
+                } else {
+                    "the fewest possible"
+                },
+                if shape_is_at_fault { "; the chunk shape is" } else { "" }
+            ),
+        }
+    }
+}
+
+/// What to do about the cache. Each pair is before and after.
+pub(crate) enum CacheFix {
+    KeepOpen { reads: [u64; 2] },
+    Set { nbytes: u64, nslots: u64, keep_open: bool, reads: [u64; 2] },
+    TurnOff { fetched: [u64; 2] },
+    NoneWithin { budget: u64 },
+    NoneNeeded,
+}
+
+impl Display for CacheFix {
+    fn fmt(&self, out: &mut Formatter<'_>) -> Result {
+        let change = |[before, after]: [u64; 2]| {
+            format!("{} in place of {}", counted(after, "raw read"), count(before))
+        };
+        match *self {
+            Self::KeepOpen { reads } => {
+                write!(
+                    out,
+                    "Keep the dataset open: {}. Your cache will do, and so would the one below.",
+                    change(reads)
+                )
+            }
+            Self::Set { nbytes, nslots, keep_open, reads } => write!(
+                out,
+                "{} the cache to {} with {}: {}.",
+                if keep_open { "Keep the dataset open, and set" } else { "Set" },
+                counted(nbytes, "byte"),
+                counted(nslots, "slot"),
+                change(reads)
+            ),
+            Self::TurnOff { fetched: [before, after] } => {
+                write!(
+                    out,
+                    "Turn the cache off: {} fetched in place of {}.",
+                    bytes(after),
+                    bytes(before)
+                )
+            }
+            Self::NoneWithin { budget } => {
+                write!(out, "No cache setting within {} can help.", bytes(budget))
+            }
+            Self::NoneNeeded => {
+                out.write_str("The cache is not the problem: no setting needs to change.")
+            }
+        }
+    }
+}

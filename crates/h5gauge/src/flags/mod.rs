@@ -1,0 +1,55 @@
+//! The flags that several commands share.
+
+mod reading;
+
+use std::path::PathBuf;
+
+use clap::Args;
+use h5gauge_model::limits;
+pub(crate) use reading::Reading;
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+pub(crate) enum OutputFormat {
+    #[default]
+    Text,
+    Json,
+    Csv,
+    Html,
+}
+
+#[derive(Args)]
+pub(crate) struct Root {
+    /// The workspace
+    #[arg(long, value_name = "DIR", default_value = ".")]
+    pub(crate) root: PathBuf,
+}
+
+#[derive(Args)]
+pub(crate) struct Patience {
+    /// Give up on a study's file after libhdf5 has made no progress for this long
+    #[arg(long, value_name = "SECONDS", default_value_t = limits::DEFAULT_STALL_SECONDS, value_parser = clap::value_parser!(u64).range(1..1 << 32))]
+    pub(crate) timeout: u64,
+}
+
+#[derive(Args, Clone, Copy)]
+#[command(next_help_heading = "Report")]
+pub(crate) struct Reporting {
+    #[arg(long, value_enum, default_value_t, help = "How to write the report")]
+    pub(crate) format: OutputFormat,
+    /// Show every row and every name in full
+    #[arg(long)]
+    pub(crate) all: bool,
+    /// Give up on a file after libhdf5 has made no progress for this long
+    #[arg(long, value_name = "SECONDS", default_value_t = limits::DEFAULT_STALL_SECONDS, value_parser = clap::value_parser!(u64).range(1..1 << 32))]
+    pub(crate) timeout: u64,
+}
+
+#[derive(Args)]
+pub(crate) struct Files {
+    /// Files, and folders to search for HDF5 files
+    #[arg(required = true, value_name = "PATH")]
+    pub(crate) paths: Vec<PathBuf>,
+    /// Worker processes [default: one for each core]
+    #[arg(long, short, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=256))]
+    pub(crate) jobs: Option<u16>,
+}

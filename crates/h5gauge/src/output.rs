@@ -1,0 +1,140 @@
+//! Reports go to standard output in one of four formats; progress and warnings go to standard error.
+
+use std::io::{BufWriter, StdoutLock, Write};
+
+use anstyle::{AnsiColor, Style};
+use anyhow::Result;
+use h5gauge_model::text;
+use h5gauge_report::html::to_html;
+use h5gauge_report::{Document, csv, terminal};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::flags::{OutputFormat, Reporting};
+
+/// One result that feeds every format.
+pub(crate) trait Report: Serialize {
+    fn document(&self, reporting: &Reporting) -> Document;
+
+    /// The rows of its CSV, each as an object. Those of one command all have the same keys.
+    fn rows(&self) -> Vec<Value>;
+
+    /// The CSV's columns, so that it has a header even with no rows.
+    fn columns(&self) -> Vec<&str>;
+}
+
+pub(crate) struct Printer {
+    command: &'static str,
+    reporting: Reporting,
+    out: BufWriter<StdoutLock<'static>>,
+    /// A page is written when all its reports are in.
+    pages: Vec<Document>,
+    started: bool,
+}
+
+impl Printer {
+    pub(crate) fn new(command: &'static str, reporting: Reporting) -> Self {
+        Self {
+            command,
+            reporting,
+            out: BufWriter::with_capacity(1 << 16, std::io::stdout().lock()),
+            pages: Vec::new(),
+            started: false,
+        }
+    }
+
+    pub(crate) fn print(&mut self, report: &impl Report) -> Result<()> {
+        match self.reporting.format {
+            OutputFormat::Text | OutputFormat::Html => {
+                self.show(report.document(&self.reporting))?
+            }
+            OutputFormat::Json => self.write_json(report)?,
+            OutputFormat::Csv => {
+                self.write_csv(&report.columns(), report.rows().into_iter().map(Ok))?
+            }
+        }
+        Ok(self.out.flush()?)
+    }
+
+    pub(crate) fn show(&mut self, document: Document) -> Result<()> {
+        if self.reporting.format == OutputFormat::Html {
+            self.pages.push(document);
+            return Ok(());
+        }
+        let gap = if std::mem::replace(&mut self.started, true) { "\n" } else { "" };
+        self.write(&[gap.as_bytes(), terminal::render(&document, self.reporting.all).as_bytes()])
+    }
+
+    pub(crate) fn write(&mut self, parts: &[&[u8]]) -> Result<()> {
+        Ok(parts.iter().try_for_each(|part| self.out.write_all(part))?)
+    }
+
+    /// One line, which starts with the version of its format.
+    pub(crate) fn write_json(&mut self, report: &impl Serialize) -> Result<()> {
+        #[derive(Serialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Versioned<T> {
+            schema_version: u32,
+            #[serde(flatten)]
+            report: T,
+        }
+        // As an error of I/O, a closed pipe is known for what it is.
+        serde_json::to_writer(&mut self.out, &Versioned { schema_version: 1, report })
+            .map_err(std::io::Error::from)?;
+        self.write(&[b"\n"])
+    }
+
+    pub(crate) fn write_csv(
+        &mut self,
+        columns: &[&str],
+        rows: impl Iterator<Item = Result<Value>>,
+    ) -> Result<()> {
+        let with_header = !std::mem::replace(&mut self.started, true);
+        csv::write(&mut self.out, columns, with_header, rows)
+    }
+
+    pub(crate) fn finish(mut self) -> Result<()> {
+        if !self.pages.is_empty() {
+            let page = to_html(self.command, &self.pages)?;
+            self.write(&[page.as_bytes()])?;
+        }
+        Ok(self.out.flush()?)
+    }
+}
+
+/// A line on standard output. Unlike `println!`, it does not panic on a closed pipe.
+pub(crate) fn say(line: impl std::fmt::Display) -> Result<()> {
+    Ok(writeln!(std::io::stdout(), "{line}")?)
+}
+
+fn tell(label: &str, style: Style, message: &str) {
+    let message = text::joined(message.lines().map(text::printable), "\n");
+    let _ = writeln!(anstream::stderr(), "{style}{label}:{style:#} {message}");
+}
+
+pub(crate) fn error(message: &str) {
+    tell("error", AnsiColor::Red.on_default().bold(), message);
+}
+
+pub(crate) fn warn(message: &str) {
+    tell("warning", AnsiColor::Yellow.on_default().bold(), message);
+}
+
+pub(crate) fn warn_of(file: &str, warnings: &[String]) {
+    warnings.iter().for_each(|warning| warn(&format!("{}: {warning}", text::printable(file))));
+}
+
+pub(crate) fn inform(message: &str) {
+    tell("h5gauge", Style::new().bold(), message);
+}
+
+/// Drawn only on a terminal, and cleared when it is dropped.
+pub(crate) fn progress_bar(total: u64, unit: &str) -> ProgressBar {
+    let style = ProgressStyle::with_template(&format!(
+        "{{wide_bar}} {{human_pos}}/{{human_len}} {unit}, {{eta}} left"
+    ));
+    ProgressBar::new(total)
+        .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
+        .with_finish(ProgressFinish::AndClear)
+}
