@@ -14,7 +14,7 @@ from pathlib import Path
 import h5py
 
 import bench_files
-from common import H5GAUGE, TracingFile, Word, output, report, require
+from common import H5GAUGE, TracingFile, Word, beside_corpus, output, report, require, run
 
 ROUNDS = 5
 MILLION = 1_000_000
@@ -284,6 +284,23 @@ def scale(folder: Path) -> Iterator[Row]:
     yield versus(
         "`storage`, 1,000 files", thousand, "one worker", command(H5GAUGE, "storage", large, "--jobs", 1), 0.8
     )
+    yield checking("1,000 like files", large)
+    if corpus := beside_corpus("corpus"):
+        files = [(corpus / expected.stem) for expected in sorted((corpus / "expected").iterdir())]
+        (mixed := folder / "mixed").mkdir()
+        for nth in range(1000):
+            (mixed / f"{nth}.h5").symlink_to(files[nth % len(files)])
+        yield checking("1,000 files from the corpus", mixed)
+
+
+def checking(what: str, archive: Path) -> Row:
+    def both() -> None:
+        quietly(H5GAUGE, "storage", archive)
+        quietly(H5GAUGE, "attrs", archive)
+
+    # The exit status says what was found, which is no failure here.
+    check = timed(lambda: run(H5GAUGE, "check", archive))
+    return versus(f"`check`, {what}", check, "`storage` and `attrs`", timed(both), 1.5, 3)
 
 
 def main(folder: Path) -> None:

@@ -52,6 +52,7 @@ def apart(work: Callable[[], Any], seconds: int = 10) -> Any:
             resource.setrlimit(resource.RLIMIT_CPU, (seconds, seconds))
             resource.setrlimit(resource.RLIMIT_AS, (4 << 30, 4 << 30))
             warnings.simplefilter("ignore")
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             with open(writing, "wb") as pipe:
                 pipe.write(pickle.dumps(work()))
         finally:

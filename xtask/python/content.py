@@ -49,7 +49,10 @@ def values(holder: Any, key: Any, file: h5py.File) -> Any:
 
 def of_dataset(data: h5py.Dataset, file: h5py.File) -> dict[str, Any]:
     stored = data.id.get_type()
-    facts: dict[str, Any] = {"type": (stored.get_class(), stored.get_size()), "shape": (data.shape, data.maxshape)}
+    facts: dict[str, Any] = {
+        "type": (stored.get_class(), stored.get_size()),
+        "shape": (data.shape, data.maxshape),
+    }
     # h5py crashes on records that hold arrays of strings.
     is_risky = stored.get_class() == h5py.h5t.COMPOUND and stored.detect_class(h5py.h5t.ARRAY)
     if (data.size or 0) * stored.get_size() <= LARGEST_READ and not is_risky:

@@ -1,19 +1,27 @@
 //! Runs the scripts in `xtask/python`, which put h5gauge beside other programs.
 
+use std::path::Path;
+
 use anyhow::{Result, ensure};
 use h5gauge_publish::Workspace;
 use h5gauge_study::{Job, to_compact_json};
 use xshell::{Shell, cmd};
 
 use crate::build;
-use crate::tools::{CONVENTIONS, HDF5_TOOLS, NETCDF_TOOLS, OLDER_H5PY, OLDER_NETCDF4, READERS};
+use crate::tools::{
+    CMIP7, CONVENTIONS, HDF5_TOOLS, NETCDF_TOOLS, OLDER_H5PY, OLDER_NETCDF4, READERS,
+};
 
-const OBSERVED: &str = "crates/h5gauge-file/src/attrs/observed.json";
+const OBSERVED_ATTRIBUTES: &str = "crates/h5gauge-file/src/attrs/observed.json";
+const STUDY_FILES: &str = "research/hdf5-what-opens-where/files";
+const OBSERVED_FILES: &str = "crates/h5gauge-file/src/observed/files.json";
 
 pub(crate) fn interop(sh: &Shell, check: bool, cases: u32) -> Result<()> {
     let (python, older) =
         (READERS.install(sh)?.join("bin/python"), OLDER_H5PY.install(sh)?.join("bin/python"));
     sh.set_var("H5GAUGE", build::h5gauge(sh, false)?);
+    sh.set_var("READERS_PYTHON", &python);
+    sh.set_var("CMIP7", CMIP7.install(sh)?);
     sh.set_var("OLDER_PYTHON", &older);
     sh.set_var("OLDER_NETCDF4_PYTHON", OLDER_NETCDF4.install(sh)?.join("bin/python"));
     sh.set_var("HDF5_TOOLS", HDF5_TOOLS.install(sh)?);
@@ -27,23 +35,8 @@ pub(crate) fn interop(sh: &Shell, check: bool, cases: u32) -> Result<()> {
         folder: folder.into(),
     };
     sh.write_file(&probes, build::measurer(sh, None)?(&serde_json::to_string(&job)?)?)?;
-    let observed: serde_json::Value = serde_json::from_str(
-        &cmd!(sh, "{python} xtask/python/observe_attributes.py {folder}").read()?,
-    )?;
-    let observed = to_compact_json(&observed)?;
-    if sh.read_file(OBSERVED)? != observed {
-        let fresh = build::target_folder(sh)?.join("observed.json");
-        sh.write_file(&fresh, &observed)?;
-        ensure!(
-            !check,
-            "{OBSERVED} is not what the readers do: compare it with {}. To mend: cargo xtask interop",
-            fresh.display()
-        );
-        sh.write_file(OBSERVED, observed)?;
-        println!("changed {OBSERVED}");
-        // The binary embeds the table.
-        build::h5gauge(sh, false)?;
-    }
+    let observed = cmd!(sh, "{python} xtask/python/observe_attributes.py {folder}").read()?;
+    refresh_table(sh, check, OBSERVED_ATTRIBUTES, &observed)?;
     cmd!(sh, "{python} xtask/python/check_attributes.py {folder}").run()?;
 
     cmd!(sh, "cargo build --quiet --locked --workspace --example predict_requests").run()?;
@@ -55,8 +48,49 @@ pub(crate) fn interop(sh: &Shell, check: bool, cases: u32) -> Result<()> {
         cmd!(sh, "{python} xtask/python/{script}.py").run()?;
     }
     let python = CONVENTIONS.install(sh)?.join("bin/python");
-    for script in ["check_diagnoses", "check_remedies"] {
+    let fixtures = sh.create_dir(folder.join("opens"))?;
+    let observed = cmd!(sh, "{python} xtask/python/observe_opens.py {fixtures}").read()?;
+    refresh_table(sh, check, OBSERVED_FILES, &observed)?;
+    refresh_study_files(sh, check, &fixtures)?;
+    cmd!(sh, "{python} xtask/python/check_opens.py {fixtures}").run()?;
+    for script in ["check_cmip7", "check_diagnoses", "check_remedies"] {
         cmd!(sh, "{python} xtask/python/{script}.py").run()?;
+    }
+    Ok(())
+}
+
+/// Brings a table of what readers did up to date or, with `check`, fails if it is stale.
+fn refresh_table(sh: &Shell, check: bool, path: &str, observed: &str) -> Result<()> {
+    let observed = to_compact_json(&serde_json::from_str::<serde_json::Value>(observed)?)?;
+    if sh.read_file(path)? == observed {
+        return Ok(());
+    }
+    let fresh = build::target_folder(sh)?.join("observed.json");
+    sh.write_file(&fresh, &observed)?;
+    ensure!(
+        !check,
+        "{path} is not what the readers do: compare it with {}. To mend: cargo xtask interop",
+        fresh.display()
+    );
+    sh.write_file(path, observed)?;
+    println!("changed {path}");
+    // The binary embeds the table.
+    build::h5gauge(sh, false).map(drop)
+}
+
+/// A file of the study that has a fixture's name must have its bytes, or its rows are only predicted.
+fn refresh_study_files(sh: &Shell, check: bool, fixtures: &Path) -> Result<()> {
+    for kept in sh.read_dir(STUDY_FILES)? {
+        let fresh = fixtures.join(kept.file_name().unwrap_or_default());
+        if fresh.exists() && sh.read_binary_file(&fresh)? != sh.read_binary_file(&kept)? {
+            ensure!(
+                !check,
+                "{} is not the fixture of its name. To mend: cargo xtask interop",
+                kept.display()
+            );
+            sh.copy_file(fresh, &kept)?;
+            println!("changed {}", kept.display());
+        }
     }
     Ok(())
 }

@@ -44,6 +44,9 @@ pub(crate) const CONVENTIONS: Tool = Tool {
         "netCDF4==1.7.6",
     ],
 };
+/// It has `check_cmip7_packing`.
+pub(crate) const CMIP7: Tool =
+    Tool { name: "cmip7", source: Source::Pip, packages: &["cmip7-repack==1.1.1"] };
 pub(crate) const PYTHON_CHECKERS: Tool = Tool {
     name: "checkers",
     source: Source::Pip,

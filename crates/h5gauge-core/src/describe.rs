@@ -49,7 +49,15 @@ fn object(opened: &Opened, found: Found, leaves: usize, buffer: &mut Vec<u8>) ->
         let (datatype, space) = (attribute.datatype().clone(), attribute.space().clone());
         let elements = attribute.read(buffer).ok().map(|elements| elements.decode(leaves));
         let value = elements.and_then(|elements| space.nest(elements));
-        attributes.push(Attribute { name, creation_order, datatype, space, value });
+        let datatype_version = attribute.datatype_version()?;
+        attributes.push(Attribute {
+            name,
+            creation_order,
+            datatype,
+            datatype_version,
+            space,
+            value,
+        });
     }
     let body = match kind {
         Kind::Group => Body::Group(links),

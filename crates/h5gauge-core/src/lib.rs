@@ -7,6 +7,8 @@
 
 pub mod attrs;
 mod blame;
+#[doc(hidden)]
+pub mod check;
 mod chunks;
 mod describe;
 #[allow(unsafe_code)]

@@ -32,9 +32,18 @@ struct Entry {
 
 #[derive(Serialize, Deserialize)]
 #[serde(untagged, expecting = "expected a count of bytes, or a size such as \"16MiB\"")]
-enum Size {
+pub(crate) enum Size {
     Bytes(u64),
     Text(String),
+}
+
+impl Size {
+    pub(crate) fn bytes(&self) -> Result<u64> {
+        match self {
+            Self::Bytes(bytes) => Ok(*bytes),
+            Self::Text(size) => text::parse_size(size),
+        }
+    }
 }
 
 pub fn read(path: &Path) -> Result<Vec<Setting>> {
@@ -58,10 +67,7 @@ pub fn read(path: &Path) -> Result<Vec<Setting>> {
 
 impl Entry {
     fn check(&self, folder: &Path) -> Result<Setting, Problem> {
-        let nbytes = match &self.nbytes {
-            Size::Bytes(bytes) => *bytes,
-            Size::Text(size) => text::parse_size(size).at("nbytes")?,
-        };
+        let nbytes = self.nbytes.bytes().at("nbytes")?;
         CacheOverrides { w0: Some(self.w0), ..Default::default() }.check().at("w0")?;
         CacheOverrides { nslots: Some(self.nslots), ..Default::default() }.check().at("nslots")?;
         // The recorder compares absolute paths, with links resolved.

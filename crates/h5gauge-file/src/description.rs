@@ -73,6 +73,8 @@ pub struct Attribute {
     /// Set if the object tracks it.
     pub creation_order: Option<u64>,
     pub datatype: Type,
+    /// The version of the type's message. Known for types with parts, since only theirs varies.
+    pub datatype_version: Option<u8>,
     pub space: Dataspace,
     /// `None` if there is none, or if the library cannot read it. A long one is cut short.
     pub value: Option<Datum>,
@@ -183,6 +185,11 @@ impl Object {
 
     pub fn dataset(&self) -> Option<&Dataset> {
         if let Body::Dataset(dataset) = &self.body { Some(dataset) } else { None }
+    }
+
+    /// What the rules on attributes call it. netCDF reads a dataset's attributes sooner than a group's.
+    pub(crate) fn kind_of_holder(&self) -> &'static str {
+        if self.dataset().is_some() { "dataset" } else { "group" }
     }
 
     pub fn is_dimension_scale(&self) -> bool {

@@ -5,6 +5,7 @@
 #![forbid(unsafe_code)]
 
 pub mod attrs;
+pub mod check;
 mod convention;
 pub mod datatype;
 mod description;
@@ -15,6 +16,7 @@ pub mod header;
 mod name;
 mod netcdf;
 mod number;
+pub mod observed;
 mod raw;
 pub mod storage;
 mod superblock;

@@ -16,9 +16,48 @@ pub(crate) const BOOKKEEPING: [&str; 6] = [
 /// NC_MAX_NAME
 const LONGEST_NAME: usize = 256;
 
-/// Whether netCDF can look this name up. It normalises the name that it is asked for, and no other.
+/// Why netCDF cannot look a name up. It normalises the name that it is asked for, and no other.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+pub(crate) enum NameFault {
+    #[strum(to_string = "not UTF-8")]
+    NotUtf8,
+    #[strum(to_string = "too long")]
+    TooLong,
+    #[strum(to_string = "not normalised")]
+    NotNormalised,
+}
+
+impl NameFault {
+    pub(crate) fn of(name: &[u8]) -> Option<Self> {
+        match str::from_utf8(name) {
+            Err(_) => Some(Self::NotUtf8),
+            Ok(_) if name.len() >= LONGEST_NAME => Some(Self::TooLong),
+            Ok(name) if name.is_ascii() || unicode_normalization::is_nfc(name) => None,
+            Ok(_) => Some(Self::NotNormalised),
+        }
+    }
+
+    pub(crate) fn subject(self) -> &'static str {
+        match self {
+            Self::NotUtf8 => "A name that is not UTF-8",
+            Self::TooLong => "A name of 256 bytes or more",
+            Self::NotNormalised => "A name that is not in Unicode's form NFC",
+        }
+    }
+
+    pub(crate) fn remedy(self) -> &'static str {
+        match self {
+            Self::NotUtf8 => "Write the name in UTF-8.",
+            Self::TooLong => "Use a shorter name.",
+            Self::NotNormalised => {
+                "Write the name as unicodedata.normalize(\"NFC\", name) gives it."
+            }
+        }
+    }
+}
+
 pub(crate) fn can_name(name: &[u8]) -> bool {
-    name.len() < LONGEST_NAME && str::from_utf8(name).is_ok_and(unicode_normalization::is_nfc)
+    NameFault::of(name).is_none()
 }
 
 pub(crate) fn is_renamed(path: &Name) -> bool {

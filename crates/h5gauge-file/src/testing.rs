@@ -45,6 +45,7 @@ impl Object {
             name: name.into(),
             creation_order: None,
             datatype,
+            datatype_version: None,
             space,
             value,
         });

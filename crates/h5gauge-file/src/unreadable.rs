@@ -77,73 +77,95 @@ impl Unreadable {
     }
 }
 
-impl std::fmt::Display for Unreadable {
-    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+impl Unreadable {
+    /// What is wrong, as a clause, and what to do, as a sentence without its stop.
+    pub fn cause_and_remedy(&self) -> (String, &'static str) {
         let at = |object: &Option<String>| {
             object.as_ref().map(|path| format!(" at {}", printable(path))).unwrap_or_default()
         };
         match self {
-            Self::CannotOpen(why) => write!(out, "cannot open it: {why}. Name a readable file"),
+            Self::CannotOpen(why) => (format!("cannot open it: {why}"), "Name a readable file"),
             Self::Empty => {
-                out.write_str("it is empty (0 bytes). Check the program that wrote or copied it")
+                ("it is empty (0 bytes)".into(), "Check the program that wrote or copied it")
             }
-            Self::Foreign(foreign) => out.write_str(foreign.explanation()),
-            Self::NoSignature => out.write_str(
-                "it is not an HDF5 file: it has no HDF5 signature. If it is a later member of a family, or the raw half of a split file, its data can be read only with the rest",
+            Self::Foreign(foreign) => {
+                let (what, remedy) = foreign.explanation();
+                (format!("it is {what}"), remedy)
+            }
+            Self::NoSignature => (
+                "it is not an HDF5 file: it has no HDF5 signature".into(),
+                "If it is a later member of a family, or the raw half of a split file, its data can be read only with the rest",
             ),
-            Self::Truncated { bytes, claimed } => write!(
-                out,
-                "it is truncated: it has {} bytes{}. Copy or download it again",
-                count(*bytes),
-                claimed.map(|it| format!(", and its header says {}", count(it))).unwrap_or_default()
-            ),
-            Self::Spread { driver } => out.write_str(&match driver.as_str() {
-                "NCSAfami" => "it is the first member of a family of files, and h5gauge reads single files. Keep the members together, and join a copy with `h5repart -family_to_single`".into(),
-                "NCSAmult" => "it is one part of a split or multi file, and h5gauge reads single files. Keep the parts together, and open them with the driver that wrote them".into(),
-                other => format!("it is one of several files that the driver {other} wrote, and h5gauge reads single files. Open it with that driver"),
-            }),
+            Self::Truncated { bytes, claimed } => {
+                let claim = claimed.map(|it| format!(", and its header says {}", count(it)));
+                let (bytes, claim) = (count(*bytes), claim.unwrap_or_default());
+                (
+                    format!("it is truncated: it has {bytes} bytes{claim}"),
+                    "Copy or download it again",
+                )
+            }
+            Self::Spread { driver } => {
+                let (what, remedy) = of_driver(driver);
+                (format!("it is {what}, and h5gauge reads single files"), remedy)
+            }
             Self::Written(writer) => {
-                write!(out, "it cannot be read as it stands: {}. {}", writer.state(), writer.remedy())
+                (format!("it cannot be read as it stands: {}", writer.state()), writer.remedy())
             }
-            Self::Damaged { object, evidence } => write!(
-                out,
-                "it is damaged{}: {}. Keep it, since other parts may still be readable, and look for a sound copy",
-                at(object),
-                printable(evidence)
+            Self::Damaged { object, evidence } => (
+                format!("it is damaged{}: {}", at(object), printable(evidence)),
+                "Keep it, since other parts may still be readable, and look for a sound copy",
             ),
-            Self::Refused { object, reason } => write!(
-                out,
-                "h5gauge cannot read it{}: {}. That alone does not show a fault in the file: try the program that wrote it",
-                at(object),
-                printable(reason)
+            Self::Refused { object, reason } => (
+                format!("h5gauge cannot read it{}: {}", at(object), printable(reason)),
+                "That alone does not show a fault in the file: try the program that wrote it",
             ),
         }
+    }
+}
+
+fn of_driver(driver: &str) -> (String, &'static str) {
+    match driver {
+        "NCSAfami" => (
+            "the first member of a family of files".into(),
+            "Keep the members together, and join a copy with `h5repart -family_to_single`",
+        ),
+        "NCSAmult" => (
+            "one part of a split or multi file".into(),
+            "Keep the parts together, and open them with the driver that wrote them",
+        ),
+        other => (
+            format!("one of several files that the driver {other} wrote"),
+            "Open it with that driver",
+        ),
+    }
+}
+
+impl std::fmt::Display for Unreadable {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let (cause, remedy) = self.cause_and_remedy();
+        write!(out, "{cause}. {remedy}")
     }
 }
 
 impl std::error::Error for Unreadable {}
 
 impl Foreign {
-    fn explanation(self) -> &'static str {
+    /// What it is, and what to do.
+    fn explanation(self) -> (&'static str, &'static str) {
+        const NCCOPY: &str = "Convert it with `nccopy -k nc4`";
         match self {
-            Self::NetcdfClassic => {
-                "it is netCDF-3 (classic), which is not HDF5. Convert it with `nccopy -k nc4`"
-            }
-            Self::Netcdf64BitOffset => {
-                "it is netCDF-3 (64-bit offset), which is not HDF5. Convert it with `nccopy -k nc4`"
-            }
-            Self::NetcdfCdf5 => {
-                "it is netCDF-3 (CDF-5), which is not HDF5. Convert it with `nccopy -k nc4`"
-            }
-            Self::Hdf4 => "it is HDF4, which is not HDF5. Convert it with `h4toh5`",
+            Self::NetcdfClassic => ("netCDF-3 (classic), which is not HDF5", NCCOPY),
+            Self::Netcdf64BitOffset => ("netCDF-3 (64-bit offset), which is not HDF5", NCCOPY),
+            Self::NetcdfCdf5 => ("netCDF-3 (CDF-5), which is not HDF5", NCCOPY),
+            Self::Hdf4 => ("HDF4, which is not HDF5", "Convert it with `h4toh5`"),
             Self::GitLfsPointer => {
-                "it is a Git LFS pointer, not the data. Fetch that with `git lfs pull`"
+                ("a Git LFS pointer, not the data", "Fetch that with `git lfs pull`")
             }
             Self::OldMatFile => {
-                "it is a MAT-file older than v7.3, which is not HDF5. Save it with `-v7.3`"
+                ("a MAT-file older than v7.3, which is not HDF5", "Save it with `-v7.3`")
             }
-            Self::Gzip => "it is gzip-compressed, not HDF5. Unpack it first",
-            Self::Trace => "it is a recorded trace, not HDF5. Give it to `h5gauge reads --trace`",
+            Self::Gzip => ("gzip-compressed, not HDF5", "Unpack it first"),
+            Self::Trace => ("a recorded trace, not HDF5", "Give it to `h5gauge reads --trace`"),
         }
     }
 }

@@ -1,7 +1,7 @@
 //! What machines read: JSON-LD, a data package, a citation file, checksums, a sitemap and schemas.
 
 use anyhow::Result;
-use h5gauge_study::{KINDS, sha256};
+use h5gauge_study::{KNOWN_KINDS, sha256};
 use schemars::schema_for;
 use serde_json::{Value, json};
 
@@ -134,7 +134,7 @@ pub(crate) fn add_schemas(artifacts: &mut Artifacts) -> Result<()> {
         ("about", schema_for!(About)),
         ("site", schema_for!(Site)),
     ];
-    let kinds = KINDS.map(|(kind, schema)| (format!("study-{kind}"), schema()));
+    let kinds = KNOWN_KINDS.map(|(kind, schema)| (format!("study-{kind}"), schema()));
     for (name, schema) in
         own.map(|(name, schema)| (name.to_owned(), schema)).into_iter().chain(kinds)
     {

@@ -5,6 +5,7 @@
 pub mod charts;
 pub mod csv;
 mod document;
+pub mod github;
 mod grid;
 pub mod html;
 pub mod json;

@@ -8,16 +8,21 @@ use serde::de::DeserializeOwned;
 
 use crate::fixture::Format;
 use crate::{
-    CheckFailed, Problem, RawTrace, Results, Source, attrs, check_version, reads, storage,
+    CheckFailed, Problem, RawTrace, Results, Source, attrs, check_version, opens, reads, storage,
 };
 
 type SchemaOf = fn() -> Schema;
 
+/// The kinds of the first release.
+pub const KINDS: [(&str, SchemaOf); 3] = [KNOWN_KINDS[0], KNOWN_KINDS[1], KNOWN_KINDS[2]];
+
 /// Each kind's name, and the schema of its `study.toml`.
-pub const KINDS: [(&str, SchemaOf); 3] = [
+#[doc(hidden)]
+pub const KNOWN_KINDS: [(&str, SchemaOf); 4] = [
     ("reads", || schema_for!(reads::Spec)),
     ("storage", || schema_for!(storage::Spec)),
     ("attributes", || schema_for!(attrs::Spec)),
+    ("opens", || schema_for!(opens::Spec)),
 ];
 
 /// A `study.toml` that has been checked.
@@ -26,6 +31,8 @@ pub enum Spec {
     Reads(Box<reads::Spec>),
     Storage(storage::Spec),
     Attributes(attrs::Spec),
+    #[doc(hidden)]
+    Opens(opens::Spec),
 }
 
 impl Spec {
@@ -41,8 +48,9 @@ impl Spec {
             "reads" => Self::Reads(source.parse()?),
             "storage" => Self::Storage(source.parse()?),
             "attributes" => Self::Attributes(source.parse()?),
+            "opens" => Self::Opens(source.parse()?),
             other => {
-                let kinds = KINDS.map(|kind| kind.0).join(", ");
+                let kinds = KNOWN_KINDS.map(|kind| kind.0).join(", ");
                 return Err(source.locate(Problem::new(
                     "kind",
                     format!("unknown kind `{other}`: choose from {kinds}"),
@@ -51,8 +59,9 @@ impl Spec {
         };
         let checked = match &spec {
             Self::Reads(spec) => spec.check(),
-            Self::Storage(spec) => spec.check(),
+            Self::Storage(spec) => storage::check_files(&spec.cases),
             Self::Attributes(spec) => spec.check(),
+            Self::Opens(spec) => storage::check_files(&spec.cases),
         };
         checked.map(|()| spec).map_err(|problem| source.locate(problem))
     }
@@ -65,12 +74,13 @@ impl Spec {
                 .filter_map(|case| spec.fixture_of(case))
                 .map(|array| array.format)
                 .collect(),
-            Self::Storage(spec) => spec
-                .cases
-                .iter()
-                .filter_map(|case| case.fixture.as_ref())
-                .map(|array| array.format)
-                .collect(),
+            Self::Storage(storage::Spec { cases, .. }) | Self::Opens(opens::Spec { cases, .. }) => {
+                cases
+                    .iter()
+                    .filter_map(|case| case.fixture.as_ref())
+                    .map(|array| array.format)
+                    .collect()
+            }
             Self::Attributes(spec) => spec.cases.iter().map(|case| case.format).collect(),
         };
         bounds.into_iter().reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])
@@ -81,6 +91,7 @@ impl Spec {
     pub fn tones(&self) -> fn(&str) -> Tone {
         match self {
             Self::Attributes(_) => attrs::tone_of,
+            Self::Opens(_) => opens::tone_of,
             Self::Reads(_) | Self::Storage(_) => |_| Tone::Neutral,
         }
     }
@@ -99,6 +110,7 @@ impl Spec {
             }
             Self::Storage(_) => Ok(storage::tabulate(&observations::<Vec<_>>(raw)?)),
             Self::Attributes(_) => Ok(attrs::tabulate(&observations(raw)?)),
+            Self::Opens(_) => Ok(opens::tabulate(&observations(raw)?)),
         }
     }
 }

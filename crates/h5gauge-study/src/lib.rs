@@ -10,6 +10,8 @@ mod checks;
 pub mod fixture;
 mod kinds;
 mod measurement;
+#[doc(hidden)]
+pub mod opens;
 pub mod reads;
 mod results;
 pub mod storage;
@@ -25,6 +27,6 @@ pub use h5gauge_model::text::did_you_mean;
 pub use h5gauge_report::source::{Blame, CheckFailed, Problem, Source};
 #[doc(inline)]
 pub use h5gauge_report::{Grid, cell_text, json::to_compact_json};
-pub use kinds::{KINDS, Spec};
+pub use kinds::{KINDS, KNOWN_KINDS, Spec};
 pub use measurement::{Host, Job, Library, Locked, Measurement, RawTrace, sha256};
 pub use results::{Column, ColumnType, Detail, Results, Table};

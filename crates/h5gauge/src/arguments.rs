@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use clap::{Parser, Subcommand};
 
-use crate::commands::{advise, attrs, reads, storage};
+use crate::commands::{advise, attrs, check, reads, storage};
 use crate::flags::{Patience, Root};
 
 /// Measures what HDF5 really does with your file, and publishes results that anyone can rebuild.
@@ -15,6 +15,7 @@ use crate::flags::{Patience, Root};
     max_term_width = 100,
     after_help = "\
 Examples:
+  h5gauge check scan.h5        what is wrong with it, and who can open it?
   h5gauge storage scan.h5      why is this file so large?
   h5gauge attrs scan.h5        will netCDF read my attributes?
   h5gauge advise scan.h5       which reads of it will be slow?
@@ -28,6 +29,7 @@ pub(crate) struct Arguments {
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
+    Check(check::Arguments),
     Storage(storage::Arguments),
     Attrs(attrs::Arguments),
     Reads(Box<reads::Arguments>),
@@ -65,7 +67,7 @@ pub(crate) enum Command {
     /// Add a study to a workspace
     #[command(after_help = "Examples:\n  h5gauge new storage our-archive --root studies")]
     New {
-        #[arg(value_parser = h5gauge_study::KINDS.map(|kind| kind.0))]
+        #[arg(value_parser = h5gauge_study::KNOWN_KINDS.map(|kind| kind.0))]
         kind: String,
         /// Its folder under research/, and its place in URLs
         slug: String,
@@ -118,7 +120,7 @@ impl Command {
         match self {
             Self::Attrs(arguments) => arguments.check,
             Self::Advise(arguments) => arguments.check,
-            other => matches!(other, Self::Verify { .. }),
+            other => matches!(other, Self::Check(_) | Self::Verify { .. }),
         }
     }
 }

@@ -48,8 +48,9 @@ fn main() -> ExitCode {
 }
 
 fn run(command: Command) -> Result<Outcome> {
-    use commands::{advise, attrs, reads, record, site, storage};
+    use commands::{advise, attrs, check, reads, record, site, storage};
     match command {
+        Command::Check(arguments) => check::run(arguments),
         Command::Storage(arguments) => storage::run(arguments),
         Command::Attrs(arguments) => attrs::run(arguments),
         Command::Reads(arguments) => reads::run(*arguments),

@@ -84,6 +84,12 @@ impl Attribute {
         &self.described
     }
 
+    /// `None` for a type without parts.
+    pub(crate) fn datatype_version(&self) -> Result<Option<u8>> {
+        let has_parts = self.described.any(&|part| !std::ptr::eq(part, &self.described));
+        has_parts.then(|| self.datatype.version()).transpose()
+    }
+
     pub(crate) fn space(&self) -> &Dataspace {
         self.space.extent()
     }

@@ -34,6 +34,18 @@ fn copy(of: impl FnOnce() -> hid_t) -> Result<Datatype> {
 }
 
 impl Datatype {
+    /// The version of the message that the type is stored as.
+    pub(super) fn version(&self) -> Result<u8> {
+        let mut bytes = 0;
+        // SAFETY: a null buffer asks for the length alone.
+        checked(|| unsafe { H5Tencode(self.0.0, std::ptr::null_mut(), &mut bytes) })?;
+        let mut encoded = vec![0_u8; bytes];
+        // SAFETY: the buffer is as long as we say.
+        checked(|| unsafe { H5Tencode(self.0.0, encoded.as_mut_ptr().cast(), &mut bytes) })?;
+        // Two bytes of the encoding's own come before the message.
+        Ok(encoded.get(2).map_or(0, |class_and_version| class_and_version >> 4))
+    }
+
     pub(crate) fn number(number: Number) -> Result<Self> {
         let made = copy(|| match (number.kind, number.bytes) {
             (NumberKind::Float, 8) => *builtin::H5T_IEEE_F64LE,

@@ -34,6 +34,8 @@ pub(crate) struct ObjectSizes {
     pub(crate) header: u64,
     /// Attributes may lie outside the header, in dense storage.
     pub(crate) may_have_dense_attributes: bool,
+    /// A group whose names lie in one heap.
+    pub(crate) is_old_group: bool,
     /// The rest is known only if it was asked for.
     pub(crate) index: u64,
     pub(crate) heap: u64,
@@ -56,6 +58,7 @@ const SOFT_LINK: i32 = 1;
 const EXTERNAL_LINK: i32 = 64;
 
 const ATTRIBUTE_MESSAGE: u64 = 1 << 0x0c;
+const SYMBOL_TABLE_MESSAGE: u64 = 1 << 0x11;
 const ATTRIBUTE_INFO_MESSAGE: u64 = 1 << 0x15;
 
 /// A native token is the object's address, little-endian, padded with zeros.
@@ -112,6 +115,7 @@ impl Object {
             header: info.header.space.total,
             may_have_dense_attributes: present & ATTRIBUTE_INFO_MESSAGE != 0
                 && present & ATTRIBUTE_MESSAGE == 0,
+            is_old_group: present & SYMBOL_TABLE_MESSAGE != 0,
             index: info.object.index_size,
             heap: info.object.heap_size,
             dense_attributes: info.attributes.index_size.saturating_add(info.attributes.heap_size),

@@ -47,7 +47,7 @@ impl Collections {
 pub(super) fn account(tally: &mut Tally<'_>, collections: &Collections) -> Result<()> {
     let source = &*tally.opened.medium.source;
     let has_room = source.len().saturating_sub(tally.space.total()) >= SMALLEST_COLLECTION;
-    let quick_to_rule_out = source.len() / SEARCH_BYTES_PER_OBJECT <= tally.objects;
+    let quick_to_rule_out = source.len() / SEARCH_BYTES_PER_OBJECT <= tally.structure.objects;
     if has_room && !(quick_to_rule_out && search(source)?.is_empty()) {
         let unreadable = read_variable_length_values(tally, collections)?;
         if let Some(first) = unreadable.first() {

@@ -13,11 +13,11 @@ use std::path::Path;
 use std::rc::Rc;
 
 use anyhow::Result;
-use h5gauge_file::Writer;
 use h5gauge_file::storage::{
-    ByteMap, ChunkRecord, DatasetStorage, Finding, FindingKind, Report, Space,
+    ByteMap, ChunkRecord, DatasetStorage, Finding, FindingKind, Report, Space, Structure,
 };
 use h5gauge_file::tools::{Hazard, Output, Tools};
+use h5gauge_file::{Description, Writer};
 use h5gauge_model::text;
 
 use self::heap::Collections;
@@ -40,7 +40,7 @@ struct Tally<'a> {
     map: ByteMap,
     pages: Option<UsedPages>,
     datasets: Vec<DatasetStorage>,
-    objects: u64,
+    structure: Structure,
     dimensions: netcdf::Dimensions,
     warnings: Vec<String>,
 }
@@ -81,7 +81,23 @@ pub fn scan(
     origin: &Origin,
     name: &str,
     only: Option<&OsStr>,
+    chunks: Option<ChunkSink<'_>>,
+) -> Result<Report> {
+    account(origin, name, only, chunks, &|| describe(origin, VALUE_LEAVES))
+}
+
+/// As [`scan`], for a caller that has described the file already.
+pub(crate) fn scan_described(origin: &Origin, name: &str, file: &Description) -> Result<Report> {
+    account(origin, name, None, None, &|| Ok(file.clone()))
+}
+
+/// `describe` is called only if a remedy needs to know more of the file.
+fn account(
+    origin: &Origin,
+    name: &str,
+    only: Option<&OsStr>,
     mut chunks: Option<ChunkSink<'_>>,
+    describe: &dyn Fn() -> Result<Description>,
 ) -> Result<Report> {
     let (nodes_read, collections) = (Rc::<BTreeBytes>::default(), Rc::<Collections>::default());
     let opened = origin.open_watched(vec![nodes_read.clone(), collections.clone()])?;
@@ -104,18 +120,21 @@ pub fn scan(
         map: ByteMap::new(medium.source.len()),
         warnings: Vec::from_iter(medium.writer.as_ref().map(Writer::warning)),
         datasets: Vec::new(),
-        objects: 0,
+        structure: Structure::default(),
         dimensions: Default::default(),
     };
 
     let mut chosen = None;
     walk(&opened, |found| {
-        tally.objects += 1;
+        tally.structure.objects += 1;
         if found.kind != Kind::Dataset {
             let sizes =
                 if found.kind == Kind::Group { found.sizes } else { found.object.sizes(true)? };
             add(&mut tally.space.object_headers, &[sizes.header, sizes.dense_attributes]);
             add(&mut tally.space.groups, &[sizes.index, sizes.heap]);
+            if sizes.is_old_group {
+                tally.structure.add_old_group(&found.path, found.links.len(), sizes.heap);
+            }
             return Ok(());
         }
         let path = found.path.to_string();
@@ -130,7 +149,7 @@ pub fn scan(
     std::mem::take(&mut tally.dimensions).mark_short_variables(&mut tally.datasets);
     heap::account(&mut tally, &collections)?;
 
-    let Tally { mut space, map, pages, datasets, warnings, .. } = tally;
+    let Tally { mut space, map, pages, datasets, structure, warnings, .. } = tally;
     let (claimed, file_bytes) = (space.total(), medium.source.len());
     space.unreferenced = file_bytes.checked_sub(claimed).ok_or_else(|| {
         let evidence = format!(
@@ -142,12 +161,13 @@ pub fn scan(
     })?;
     let pages = pages.as_ref().map(UsedPages::count);
     let mut report = Report::with_pages(name.into(), space, pages, datasets, map, warnings);
+    structure.report(&mut report);
     if medium.writer.is_some() {
         // What nothing refers to may be data whose index has not been flushed.
         report.findings.retain(|finding| finding.dataset.is_some());
     }
     if let Some(dead) = report.findings.iter_mut().find(|it| it.finding == FindingKind::DeadSpace) {
-        offer_to_repack(origin, name, dead);
+        offer_to_repack(origin, name, describe(), dead);
     }
     if let Some(position) = chosen {
         report.datasets = vec![report.datasets.swap_remove(position)];
@@ -158,7 +178,12 @@ pub fn scan(
     Ok(report)
 }
 
-fn offer_to_repack(origin: &Origin, name: &str, dead_space: &mut Finding) {
+fn offer_to_repack(
+    origin: &Origin,
+    name: &str,
+    file: Result<Description>,
+    dead_space: &mut Finding,
+) {
     let on_disk = match origin {
         Origin::Path(path) => Some(path),
         Origin::Image(_) => None,
@@ -171,6 +196,6 @@ fn offer_to_repack(origin: &Origin, name: &str, dead_space: &mut Finding) {
         on_disk.is_some_and(|path| path.with_file_name(leaf).symlink_metadata().is_ok())
     };
     let output = Output { word: "repacked", is_taken: &is_taken };
-    let file = describe(origin, VALUE_LEAVES).map_err(|_| Hazard::Undescribed);
+    let file = file.map_err(|_| Hazard::Undescribed);
     dead_space.offer(file.and_then(|file| Tools::new(file, input).h5repack(&output)));
 }

@@ -7,10 +7,13 @@ mod reads;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use h5gauge_study::{Blame, Job, Measurement, Problem, RawTrace, Source, Spec, storage};
+use h5gauge_file::check::{self, Policy};
+use h5gauge_file::observed::KNOWN_READERS;
+use h5gauge_study::{Blame, Job, Measurement, Problem, RawTrace, Source, Spec, opens, storage};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
+use crate::check::{Share, decode, examine};
 use crate::{Origin, fixture};
 
 /// The answer to a job, as JSON.
@@ -29,6 +32,8 @@ fn measure(source: &Source, folder: &Path) -> Result<Measurement> {
         Spec::Reads(spec) => reads::observe(spec, folder).map(|observations| json!(observations)),
         Spec::Storage(spec) => each_case(&spec.cases, |case| observe_storage(case, folder))
             .map(|observations| json!(observations)),
+        Spec::Opens(spec) => each_case(&spec.cases, |case| observe_opens(case, folder))
+            .map(|cases| json!(opens::Observations::new(cases))),
         Spec::Attributes(spec) => attrs::observe(spec).map(|observations| json!(observations)),
     };
     let raw = RawTrace {
@@ -48,22 +53,42 @@ fn each_case<'a, C, T>(
     cases.iter().enumerate().map(|(nth, case)| observe(case).at(nth).at("cases")).collect()
 }
 
-fn observe_storage(case: &storage::Case, folder: &Path) -> Result<storage::Observation, Problem> {
+/// Gives `observe` a case's file, its name and its hash.
+fn with_file<T>(
+    case: &storage::Case,
+    folder: &Path,
+    observe: impl FnOnce(&Origin, &str, String) -> Result<T>,
+) -> Result<T, Problem> {
     let name = case.file.as_deref().unwrap_or("fixture.h5");
     let observe = || {
         let origin = match &case.fixture {
             Some(array) => Origin::image(fixture::generate(array)?),
             None => Origin::Path(folder.join(name)),
         };
-        let report =
-            crate::storage::scan(&origin, name, None, None).with_context(|| name.to_owned())?;
-        anyhow::Ok(storage::Observation {
-            case: case.id.clone(),
-            sha256: size_and_hash(&origin)?.1,
-            report,
-        })
+        size_and_hash(&origin)
+            .and_then(|it| observe(&origin, name, it.1))
+            .with_context(|| name.to_owned())
     };
     observe().at(if case.file.is_some() { "file" } else { "fixture" })
+}
+
+fn observe_storage(case: &storage::Case, folder: &Path) -> Result<storage::Observation, Problem> {
+    with_file(case, folder, |origin, name, sha256| {
+        let report = crate::storage::scan(origin, name, None, None)?;
+        Ok(storage::Observation { case: case.id.clone(), sha256, report })
+    })
+}
+
+fn observe_opens(case: &storage::Case, folder: &Path) -> Result<opens::Observation, Problem> {
+    let policy = Policy { readers: KNOWN_READERS.map(Into::into).into(), ..Policy::default() };
+    with_file(case, folder, |origin, name, sha256| {
+        let mut report = check::Report::of(&examine(origin, name, false)?, &policy);
+        report.add_decoded(decode(origin, Share::WHOLE)?);
+        // The rest is about space, and its commands depend on what lies beside the file.
+        report.findings.retain(|finding| finding.outcome.is_some());
+        report.settle(&policy);
+        Ok(opens::Observation::new(case, sha256, report))
+    })
 }
 
 fn size_and_hash(origin: &Origin) -> Result<(u64, String)> {

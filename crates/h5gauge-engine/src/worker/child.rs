@@ -5,13 +5,14 @@ use std::os::unix::process::parent_id;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use h5gauge_core::{LibraryError, Origin, progress, storage, studies};
+use h5gauge_core::{LibraryError, Origin, check, progress, storage, studies};
 use h5gauge_file::Unreadable;
 use serde::Serialize;
 
 use super::failure::Cause;
 use super::protocol::{ANSWER, CRASHED_IN_LIBRARY, FAILURE, ITEM, PANICKED, PROGRESS, STALLED};
 use super::request::Request;
+use crate::inspection::{self, Part, Traps};
 use crate::{advice, attributes, reads, survey};
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(200);
@@ -27,9 +28,10 @@ pub fn serve(timeout: u64) -> Result<()> {
     let parent = parent_id();
     std::thread::spawn(move || watch(parent, Duration::from_secs(timeout)));
     let mut out = BufWriter::with_capacity(1 << 16, std::io::stdout().lock());
+    let mut traps = Traps::default();
     for line in std::io::stdin().lines() {
         let request: Request = serde_json::from_str(&line?)?;
-        if let Err(error) = answer(&request, &mut out) {
+        if let Err(error) = answer(&request, &mut traps, &mut out) {
             if let Some(error) = error.downcast_ref::<LibraryError>() {
                 eprint!("{}", error.stack);
             }
@@ -54,7 +56,7 @@ fn send(out: &mut impl Write, mark: u8, value: &impl Serialize) -> Result<()> {
     Ok(out.write_all(b"\n")?)
 }
 
-fn answer(request: &Request, out: &mut impl Write) -> Result<()> {
+fn answer(request: &Request, traps: &mut Traps, out: &mut impl Write) -> Result<()> {
     match request {
         Request::Job(job) => send(out, ANSWER, &studies::run(job)?),
         Request::Storage { file, dataset, chunks } => {
@@ -72,6 +74,12 @@ fn answer(request: &Request, out: &mut impl Write) -> Result<()> {
         }
         Request::Survey { file, dataset, readers, overrides } => {
             send(out, ANSWER, &survey::survey(file, dataset.as_deref(), readers, *overrides)?)
+        }
+        Request::Check { file, policy } => {
+            send(out, ANSWER, &Part::Report(inspection::report(file, policy, traps)?))
+        }
+        Request::Decode { file, share } => {
+            send(out, ANSWER, &Part::Decoded(check::decode(&Origin::Path(file.into()), *share)?))
         }
         Request::Reads(question) => {
             let answers = reads::reads(question, &mut progress_to(out))?;

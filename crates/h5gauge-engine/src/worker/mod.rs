@@ -10,5 +10,6 @@ mod request;
 pub use child::serve;
 pub use failure::{Cause, Failure};
 pub use parent::{Reply, Worker};
+pub(crate) use pool::count;
 pub use pool::{find_files, for_each};
 pub use request::Request;

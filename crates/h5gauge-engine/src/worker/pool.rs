@@ -53,6 +53,11 @@ fn expand(path: &Path) -> Vec<Result<OsString>> {
     }
 }
 
+/// How many workers to start: as many as were asked for, or one for each core.
+pub(crate) fn count(jobs: Option<usize>) -> usize {
+    jobs.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from))
+}
+
 type Task<T> = (Request, Sender<Result<Reply<T>>>);
 
 /// Puts each request to one of `jobs` workers, or to one for each core, and hands on the outcomes in order.
@@ -62,8 +67,7 @@ pub fn for_each<T: DeserializeOwned + Send + 'static>(
     timeout: u64,
     mut each: impl FnMut(Result<Reply<T>>) -> Result<()>,
 ) -> Result<()> {
-    let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    let jobs = jobs.unwrap_or(cores).min(requests.len());
+    let jobs = count(jobs).min(requests.len());
     let (tasks, queue) = unbounded::<Task<T>>();
     let work = |queue: Receiver<Task<T>>| {
         let mut worker = Worker::new(timeout);

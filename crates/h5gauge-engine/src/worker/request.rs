@@ -2,6 +2,8 @@
 
 use std::ffi::OsString;
 
+use h5gauge_core::check::Share;
+use h5gauge_file::check::Policy;
 use h5gauge_model::{CacheOverrides, Reader};
 use h5gauge_study::Job;
 use serde::{Deserialize, Serialize};
@@ -26,6 +28,14 @@ pub enum Request {
         readers: Vec<Reader>,
         overrides: CacheOverrides,
     },
+    Check {
+        file: OsString,
+        policy: Policy,
+    },
+    Decode {
+        file: OsString,
+        share: Share,
+    },
     Reads(Question),
     Advise(Question, AdviceOptions),
 }
@@ -36,9 +46,11 @@ impl Request {
         let name = match self {
             Self::Job(Job::Study { source, .. }) => source.name.as_ref(),
             Self::Job(Job::Probes { .. }) => return None,
-            Self::Storage { file, .. } | Self::Attrs { file, .. } | Self::Survey { file, .. } => {
-                file.as_os_str()
-            }
+            Self::Storage { file, .. }
+            | Self::Attrs { file, .. }
+            | Self::Survey { file, .. }
+            | Self::Check { file, .. }
+            | Self::Decode { file, .. } => file.as_os_str(),
             Self::Reads(question) | Self::Advise(question, _) => question.subject.path()?,
         };
         Some(h5gauge_model::text::printable(&name.to_string_lossy()).into_owned())

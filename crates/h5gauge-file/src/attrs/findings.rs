@@ -4,11 +4,15 @@ use h5gauge_model::text;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
+use super::rules::outcomes_of_name;
 use super::snippet::Aim;
 use super::{Facts, Verdict, Verdicts};
 use crate::TypeKind;
+use crate::netcdf::NameFault;
+use crate::observed::Outcome;
 
 const EXAMPLES: usize = 3;
+const RENAME: &str = "Use a name that netCDF does not reserve.";
 
 /// Worst first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -88,14 +92,15 @@ impl Collector {
 }
 
 /// The finding on an attribute that some reader does not give as it is stored.
-pub(super) fn portability(facts: &Facts, verdicts: &Verdicts) -> Option<Advice> {
+pub(super) fn portability(facts: &Facts, name: &[u8], verdicts: &Verdicts) -> Option<Advice> {
     let severity = match verdicts.values().max()? {
         Verdict::Fails => Severity::Fails,
         Verdict::Hidden => Severity::Hidden,
         Verdict::Changed => Severity::Changed,
         Verdict::Ok | Verdict::Unknown => return None,
     };
-    let (finding, what, remedy) = diagnose(facts, severity);
+    let of_name = diagnose_name(name, verdicts).filter(|_| !facts.has_reserved_name());
+    let (finding, what, remedy) = of_name.unwrap_or_else(|| diagnose(facts, severity));
     let effects = [
         (Verdict::Fails, "raises an error in"),
         (Verdict::Hidden, "is silently left out by"),
@@ -110,21 +115,32 @@ pub(super) fn portability(facts: &Facts, verdicts: &Verdicts) -> Option<Advice> 
         severity,
         message: format!("{what} {}.", text::joined(effects, ", and ")),
         remedy,
-        aim: Some(Aim::Portable),
+        // Programs look an attribute up by its name, so only its author can choose another.
+        aim: of_name.is_none().then_some(Aim::Portable),
     })
 }
 
 /// The finding's name, its subject, and the portable encoding.
-fn diagnose(facts: &Facts, severity: Severity) -> (&'static str, &'static str, &'static str) {
+type Diagnosis = (&'static str, &'static str, &'static str);
+
+/// `None` unless the name troubles one of the readers that were chosen.
+fn diagnose_name(name: &[u8], verdicts: &Verdicts) -> Option<Diagnosis> {
+    let outcomes = outcomes_of_name(name, "dataset")?.0.into_iter();
+    let mut chosen = outcomes.zip(verdicts.0).filter(|(_, verdict)| verdict.is_some());
+    chosen.any(|(outcome, _)| outcome > Outcome::Unknown).then(|| match NameFault::of(name) {
+        Some(fault) => ("unportable-name", fault.subject(), fault.remedy()),
+        None => ("reserved-name", "An attribute with a name that netCDF keeps for itself", RENAME),
+    })
+}
+
+fn diagnose(facts: &Facts, severity: Severity) -> Diagnosis {
     // h5py writes a complex number as a compound of `r` and `i`. Only the notation has their names.
     let is_complex = facts.kind == TypeKind::Complex
         || facts.datatype.split('"').skip(1).step_by(2).eq(["r", "i"]);
     match facts.kind {
-        _ if facts.has_reserved_name() => (
-            "reserved-name",
-            "An attribute named CLASS or NAME",
-            "Use a name that netCDF does not reserve.",
-        ),
+        _ if facts.has_reserved_name() => {
+            ("reserved-name", "An attribute named CLASS or NAME", RENAME)
+        }
         _ if facts.rank() == "matrix" && severity == Severity::Fails => (
             "rank-2",
             "An attribute with two or more axes",

@@ -11,6 +11,10 @@ mod verdicts;
 
 pub use findings::{Finding, FindingGroup, Severity};
 pub use inventory::{Facts, Inventory, Naming};
+pub(crate) use report::absent;
 pub use report::{Attribute, Report};
-pub use rules::{KNOWN_READERS, NETCDF_RESERVED, OBSERVED, READERS, Seen, Verdict};
+pub(crate) use rules::outcomes_of_name;
+pub use rules::{NETCDF_RESERVED, OBSERVED, READERS, Seen, Verdict};
 pub use verdicts::Verdicts;
+
+pub use crate::observed::KNOWN_READERS;

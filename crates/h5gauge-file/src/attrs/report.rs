@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::findings::{Advice, Collector, portability};
 use super::snippet::Mender;
 use super::{Facts, Finding, FindingGroup, Inventory, KNOWN_READERS, Verdict, Verdicts, openpmd};
-use crate::Description;
+use crate::{Description, Name};
 
 const VALUE_WIDTH: usize = 200;
 
@@ -48,7 +48,7 @@ impl Report {
     /// Judges attributes for `readers`, or for all readers if that is empty. An inventory says too
     /// little to show that a snippet is safe, so the findings have none.
     pub fn new(file: String, inventory: Inventory, readers: &[String]) -> Self {
-        Self::judge(file, inventory, readers, |_, advice| advice.without_snippet())
+        Self::judge(file, inventory, &[], readers, |_, advice| advice.without_snippet())
     }
 
     /// As `new`, with a snippet for each finding that can have one.
@@ -56,7 +56,8 @@ impl Report {
     pub fn of(file: String, description: &Description, readers: &[String]) -> Self {
         let (mut mender, attributes) =
             (Mender::new(description), Vec::from_iter(description.attributes()));
-        Self::judge(file, Inventory::of(description), readers, |nth, advice| {
+        let names: Vec<_> = attributes.iter().map(|(_, attribute)| &attribute.name).collect();
+        Self::judge(file, Inventory::of(description), &names, readers, |nth, advice| {
             let ((object, attribute), aim) = (attributes[nth], advice.aim);
             let mut finding = advice.without_snippet();
             match aim.map(|aim| mender.snippet(object, attribute, aim)) {
@@ -68,10 +69,11 @@ impl Report {
         })
     }
 
-    /// `conclude` turns advice on the nth attribute into a finding.
+    /// `names` are the attributes' names as stored, if known. `conclude` turns advice on the nth into a finding.
     fn judge(
         file: String,
         inventory: Inventory,
+        names: &[&Name],
         readers: &[String],
         mut conclude: impl FnMut(usize, Advice) -> Finding,
     ) -> Self {
@@ -79,18 +81,17 @@ impl Report {
         let open_pmd = openpmd::version(&inventory);
         let base_path = openpmd::base_path(&inventory).map(str::to_owned);
         let mut collector = Collector::default();
-        if open_pmd.as_ref().is_some_and(|version| version.starts_with("1.")) {
-            for (object, name, advice) in openpmd::missing(&inventory) {
-                collector.add(object, name, &advice.without_snippet());
-            }
+        for (object, name, finding) in absent(&inventory) {
+            collector.add(object, name, &finding);
         }
         let judge = |(nth, facts): (usize, Facts)| {
-            let verdicts = facts.verdicts();
+            let name = names.get(nth).map_or(facts.name.as_bytes(), |name| &name.0);
+            let verdicts = facts.verdicts_if_named(name);
             let readers = Verdicts(std::array::from_fn(|nth| {
                 chosen(KNOWN_READERS[nth]).then_some(verdicts[nth])
             }));
             let advice = [
-                portability(&facts, &readers),
+                portability(&facts, name, &readers),
                 open_pmd.as_ref().and_then(|_| openpmd::check(base_path.as_deref(), &facts)),
             ];
             let findings: Vec<_> =
@@ -147,4 +148,11 @@ impl Report {
         };
         self.attributes.iter().filter(|attribute| is_open(&attribute.readers)).count()
     }
+}
+
+/// The attributes that the file's convention requires and that it lacks, by object and name.
+pub(crate) fn absent(inventory: &Inventory) -> Vec<(&str, &'static str, Finding)> {
+    let is_required = openpmd::version(inventory).is_some_and(|version| version.starts_with("1."));
+    let missing = if is_required { openpmd::missing(inventory) } else { Vec::new() };
+    missing.into_iter().map(|(object, name, it)| (object, name, it.without_snippet())).collect()
 }

@@ -7,14 +7,13 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::Facts;
-use crate::netcdf::BOOKKEEPING;
+use crate::TypeKind;
+use crate::netcdf::{BOOKKEEPING, NameFault};
+use crate::observed::{KNOWN_READERS, Outcome, Outcomes};
 
 /// The readers of a study of attributes.
 pub const READERS: [&str; 6] =
     ["h5py", "hdf5-1.14", "hdf5-2.0", "hdf5-2.3", "netcdf-4.9", "netcdf-4.10"];
-/// A new reader goes last, so that no column of a CSV moves. `netcdf-4.9` is 4.9.0.
-pub const KNOWN_READERS: [&str; 7] =
-    ["h5py", "hdf5-1.14", "hdf5-2.0", "hdf5-2.3", "netcdf-4.9", "netcdf-4.10", "netcdf-4.9.3"];
 
 /// Names that other HDF5 conventions use too, and that netCDF keeps for itself.
 pub const NETCDF_RESERVED: [&str; 2] = ["CLASS", "NAME"];
@@ -42,6 +41,17 @@ impl Verdict {
 
     pub fn loses_it(self) -> bool {
         self >= Self::Hidden
+    }
+
+    /// The verdict on the one attribute of a file that a reader fared so with.
+    fn after(outcome: Outcome) -> Self {
+        match outcome {
+            Outcome::Whole => Self::Ok,
+            Outcome::Unknown => Self::Unknown,
+            Outcome::LeftOut => Self::Hidden,
+            Outcome::WrongValues => Self::Changed,
+            _ => Self::Fails,
+        }
     }
 }
 
@@ -122,9 +132,55 @@ impl Facts {
     /// In the order of `KNOWN_READERS`.
     #[doc(hidden)]
     pub fn verdicts(&self) -> [Verdict; KNOWN_READERS.len()] {
+        self.verdicts_if_named(self.name.as_bytes())
+    }
+
+    /// As `verdicts`, with the name as it is stored, which need not be UTF-8.
+    pub(super) fn verdicts_if_named(&self, name: &[u8]) -> [Verdict; KNOWN_READERS.len()] {
         if self.is_bookkeeping() {
             return [Verdict::Ok; KNOWN_READERS.len()];
         }
-        RULES.get(self.rule().as_str()).copied().unwrap_or([Verdict::Unknown; KNOWN_READERS.len()])
+        let by_name = outcomes_of_name(name, "dataset").map(|it| it.0.map(Verdict::after));
+        let by_type = self.verdicts_of_type();
+        let Some(by_name) = by_name else { return by_type };
+        // A reader that leaves an attribute out for its type never stumbles on its name.
+        let both = |of_type, of_name| match of_type {
+            Verdict::Hidden => of_type,
+            _ => Verdict::max(of_type, of_name),
+        };
+        std::array::from_fn(|nth| both(by_type[nth], by_name[nth]))
     }
+
+    fn verdicts_of_type(&self) -> [Verdict; KNOWN_READERS.len()] {
+        if self.kind == TypeKind::Opaque && self.has_foreign_tag() {
+            return Outcomes::of("attribute of tagged opaque").0.map(Verdict::after);
+        }
+        // The name is judged apart, so any type's own rule will do for a reserved one.
+        let rule = self.rule();
+        let verdicts = RULES.get(&*rule).or_else(|| RULES.get(rule.strip_suffix(" reserved")?));
+        verdicts.copied().unwrap_or_else(|| {
+            // Only netCDF cares whether a type has a name.
+            let anonymous = format!("{} anonymous {}", <&str>::from(self.kind), self.rank());
+            let of_reader = |nth: usize| match RULES.get(&*anonymous) {
+                Some(verdicts) if !KNOWN_READERS[nth].starts_with("netcdf") => verdicts[nth],
+                _ => Verdict::Unknown,
+            };
+            std::array::from_fn(of_reader)
+        })
+    }
+
+    /// Only the notation has an opaque type's tag.
+    fn has_foreign_tag(&self) -> bool {
+        self.datatype.split('"').nth(1).is_some_and(crate::datatype::is_foreign_tag)
+    }
+}
+
+/// What a name alone does to readers, on a `dataset` or a `group`. `None` for an ordinary one.
+pub(crate) fn outcomes_of_name(name: &[u8], holder: &str) -> Option<Outcomes> {
+    if let Some(fault) = NameFault::of(name) {
+        return Some(Outcomes::of(&format!("{holder}'s attribute name {fault}")));
+    }
+    let name = str::from_utf8(name).ok()?;
+    let may_be_reserved = name.starts_with('_') || NETCDF_RESERVED.contains(&name);
+    may_be_reserved.then(|| Outcomes::observed(&format!("attribute named {name}")))?
 }

@@ -42,6 +42,11 @@ impl TypeKind {
     }
 }
 
+/// Whether an opaque type's tag is one that h5py did not write, and so cannot read.
+pub(crate) fn is_foreign_tag(tag: &str) -> bool {
+    !tag.is_empty() && !tag.starts_with("NUMPY:") && tag != "PYTHON:OBJECT"
+}
+
 impl Type {
     pub fn kind(&self) -> TypeKind {
         let is_plain = |kind: &Self| matches!(kind.kind(), TypeKind::Integer | TypeKind::Float);

@@ -6,6 +6,7 @@ mod notation;
 
 pub use decode::{little_endian, reference_to};
 pub use kind::TypeKind;
+pub(crate) use kind::is_foreign_tag;
 
 use crate::{Number, NumberKind};
 

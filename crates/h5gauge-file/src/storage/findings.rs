@@ -12,8 +12,9 @@ const NOTABLE_BYTES: u64 = 4096;
 /// Shuffle and fletcher32 are not meant to shrink anything.
 const NOT_COMPRESSORS: [u32; 2] = [SHUFFLE, FLETCHER32];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum FindingKind {
     Padding,
     TinyChunks,
@@ -21,6 +22,8 @@ pub enum FindingKind {
     HeapData,
     DeadSpace,
     PagePadding,
+    ManyObjects,
+    WideGroup,
 }
 
 impl FindingKind {
@@ -32,6 +35,8 @@ impl FindingKind {
             Self::HeapData => "Variable-length data is never compressed",
             Self::DeadSpace => "Dead space",
             Self::PagePadding => "Pages are mostly empty",
+            Self::ManyObjects => "Many small objects",
+            Self::WideGroup => "A wide group in the old style",
         }
     }
 }

@@ -3,7 +3,9 @@
 mod findings;
 mod places;
 mod report;
+mod structure;
 
 pub use findings::{Finding, FindingKind, Pages};
 pub use places::{ByteMap, ChunkRecord, Extent};
 pub use report::{DatasetStorage, Report, Space, Totals};
+pub use structure::Structure;

@@ -33,21 +33,17 @@ pub struct Case {
     pub file: Option<String>,
 }
 
-impl Spec {
-    pub(crate) fn check(&self) -> Result<(), Problem> {
-        check_cases(self.cases.iter().map(|case| &case.id))?;
-        self.cases.iter().enumerate().try_for_each(|(nth, case)| {
-            match (&case.fixture, &case.file) {
-                (Some(array), None) => {
-                    array.check().and_then(|()| array.check_size()).at("fixture")
-                }
-                (None, Some(file)) => check_relative("file", file),
-                _ => Err(Problem::new("id", "give this case either `fixture` or `file`")),
-            }
-            .at(nth)
-            .at("cases")
-        })
-    }
+pub(crate) fn check_files(cases: &[Case]) -> Result<(), Problem> {
+    check_cases(cases.iter().map(|case| &case.id))?;
+    cases.iter().enumerate().try_for_each(|(nth, case)| {
+        match (&case.fixture, &case.file) {
+            (Some(array), None) => array.check().and_then(|()| array.check_size()).at("fixture"),
+            (None, Some(file)) => check_relative("file", file),
+            _ => Err(Problem::new("id", "give this case either `fixture` or `file`")),
+        }
+        .at(nth)
+        .at("cases")
+    })
 }
 
 #[derive(Debug, Serialize, Deserialize)]

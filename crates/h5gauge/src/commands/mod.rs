@@ -2,6 +2,7 @@
 
 pub(crate) mod advise;
 pub(crate) mod attrs;
+pub(crate) mod check;
 pub(crate) mod reads;
 pub(crate) mod record;
 pub(crate) mod site;

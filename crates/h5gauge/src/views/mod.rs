@@ -1,13 +1,17 @@
 //! Each report in words, tables and charts, and as rows for CSV.
 
 mod advice;
+mod archive;
 mod attrs;
+mod check;
 mod chunks;
 mod reads;
 mod storage;
 mod survey;
 
+pub(crate) use archive::summary_of;
 pub(crate) use attrs::AttrsView;
+pub(crate) use check::headline_of;
 pub(crate) use chunks::print_with_chunks;
 use h5gauge_model::text;
 use h5gauge_report::Block;

@@ -69,7 +69,7 @@ fn whole_study_files_in_the_docs_are_valid() {
     studies.iter().for_each(|study| {
         drop(h5gauge_study::Spec::parse(&h5gauge_study::Source::new("example", study)).unwrap())
     });
-    assert_eq!(studies.len(), 3);
+    assert_eq!(studies.len(), 4);
 }
 
 #[test]
@@ -77,6 +77,7 @@ fn each_commands_help_has_examples_that_run() {
     let scratch = with_example_files();
     scratch.write("job.trace", include_bytes!("version-1.trace"));
     for command in [
+        "check",
         "storage",
         "attrs",
         "reads",
@@ -124,5 +125,13 @@ fn the_page_of_limits_has_each_limit() {
     .map(text::bytes);
     for limit in counts.into_iter().chain(small).map(text::count).chain(sizes) {
         assert!(page.contains(&format!("| {limit} ")), "{limit}");
+    }
+}
+
+#[test]
+fn each_finding_of_check_is_in_the_docs() {
+    let pages = text::joined(pages().into_iter().map(|page| page.1), "");
+    for finding in h5gauge_file::check::FINDINGS {
+        assert!(pages.contains(&format!("`{finding}`")), "{finding}");
     }
 }

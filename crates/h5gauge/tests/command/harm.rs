@@ -110,7 +110,7 @@ fn an_unknown_verdict_is_no_all_clear_and_a_negative_number_stays_a_number() {
     let scratch = Scratch::new();
     grid(&scratch, "a.h5", |file| {
         attribute(file, "-1", -999);
-        file.new_attr_builder().with_data(&[1, 2]).create("NAME").unwrap();
+        file.new_attr::<bool>().shape([0]).create("no flags").unwrap();
     });
     let text = scratch.run("attrs a.h5").gives(0, &["1 is unknown"]).out;
     assert!(!text.contains("none is lost"), "{text}");

@@ -1,6 +1,7 @@
 //! The command, run as a user runs it. One binary, since each must link HDF5.
 
 mod bad_input;
+mod check;
 mod common;
 mod corpus;
 mod docs;

@@ -1,0 +1,98 @@
+//! Checks files: all findings at once, from as many workers as there are cores.
+
+pub mod saved;
+pub mod settings;
+
+use std::collections::VecDeque;
+use std::ffi::OsString;
+
+use anyhow::{Result, bail};
+use h5gauge_core::check::Share;
+use h5gauge_file::Unreadable;
+use h5gauge_file::check::{Decoded, Policy, Report};
+
+use crate::inspection::Part;
+use crate::worker::{self, Cause, Failure, Reply, Request};
+
+/// A file is not worth another worker for less than this.
+const SHARE_BYTES: u64 = 4 << 20;
+
+pub struct Options {
+    pub policy: Policy,
+    pub deep: bool,
+    pub jobs: Option<usize>,
+    pub timeout: u64,
+}
+
+/// A file whose answers are coming in.
+struct Pending {
+    name: String,
+    bytes: u64,
+    /// Of its chunks.
+    shares: u64,
+}
+
+/// Hands on each file's report, in order. An error means that there is no such file to report on.
+pub fn each_report(
+    files: Vec<Result<OsString>>,
+    options: &Options,
+    mut each: impl FnMut(Result<Report>) -> Result<()>,
+) -> Result<()> {
+    let workers = worker::count(options.jobs) as u64;
+    let (mut requests, mut pending) = (Vec::new(), VecDeque::new());
+    for file in files {
+        let path = file.as_ref().cloned().unwrap_or_default();
+        let bytes = std::fs::metadata(&path).map_or(0, |facts| facts.len());
+        let is_decoded = options.deep && file.is_ok();
+        let shares = if is_decoded { bytes.div_ceil(SHARE_BYTES).clamp(1, workers) } else { 0 };
+        requests.push(file.map(|file| Request::Check { file, policy: options.policy.clone() }));
+        let share = |nth| Request::Decode { file: path.clone(), share: Share { nth, of: shares } };
+        requests.extend((0..shares).map(share).map(Ok));
+        pending.push_back(Pending { name: path.to_string_lossy().into(), bytes, shares });
+    }
+    let mut parts = Vec::new();
+    worker::for_each(requests, options.jobs, options.timeout, |reply: Result<Reply<Part>>| {
+        parts.push(reply.map(|reply| reply.answer));
+        match pending.pop_front_if(|file| parts.len() as u64 > file.shares) {
+            Some(file) => each(assemble(file, std::mem::take(&mut parts), &options.policy)),
+            None => Ok(()),
+        }
+    })
+}
+
+/// The report comes first among the parts.
+fn assemble(file: Pending, parts: Vec<Result<Part>>, policy: &Policy) -> Result<Report> {
+    let mut parts = parts.into_iter();
+    let mut report = match parts.next() {
+        Some(Ok(Part::Report(report))) => with_shares(report, parts)?,
+        Some(Err(error)) => of_failure(file, error, policy)?,
+        _ => bail!("a worker answered out of turn"),
+    };
+    report.settle(policy);
+    Ok(report)
+}
+
+fn with_shares(mut report: Report, shares: impl Iterator<Item = Result<Part>>) -> Result<Report> {
+    let (mut decoded, mut failure) = (None::<Decoded>, None);
+    for share in shares {
+        match share {
+            Ok(Part::Decoded(share)) => decoded.get_or_insert_default().merge(share),
+            Ok(Part::Report(_)) => bail!("a worker answered out of turn"),
+            Err(error) => failure = Some(error.downcast::<Failure>()?),
+        }
+    }
+    decoded.into_iter().for_each(|decoded| report.add_decoded(decoded));
+    if let Some(failure) = failure {
+        report.add_failure("Its chunks could not all be decoded", &failure.cause.to_string());
+    }
+    Ok(report)
+}
+
+fn of_failure(file: Pending, error: anyhow::Error, policy: &Policy) -> Result<Report> {
+    let failure = error.downcast::<Failure>()?;
+    match &failure.cause {
+        Cause::Unreadable(Unreadable::CannotOpen(_)) => Err(failure.into()),
+        Cause::Unreadable(why) => Ok(Report::unreadable(file.name, file.bytes, why, policy)),
+        other => Ok(Report::unfinished(file.name, file.bytes, &other.to_string(), policy)),
+    }
+}

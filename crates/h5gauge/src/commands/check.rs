@@ -1,0 +1,172 @@
+//! `h5gauge check`
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use h5gauge_engine::check::{self, Options, saved, settings};
+use h5gauge_engine::worker::find_files;
+use h5gauge_file::check::{FINDINGS, Policy, Report, Severity, Summary};
+use h5gauge_file::observed::KNOWN_READERS;
+use h5gauge_report::github;
+use indicatif::ProgressBar;
+
+use crate::flags::{Files, OutputFormat, Reporting};
+use crate::outcome::Outcome;
+use crate::output::{self, Printer};
+use crate::views::{headline_of, summary_of};
+
+/// Say what is wrong with a file or an archive, and who can open it
+#[derive(clap::Args)]
+#[command(after_help = "\
+A PATH of -, or one that ends in .jsonl or .json, holds lines that were saved earlier.
+Exit status: 0 passed; 1 an error was found; 2 bad usage, or a file that cannot be read.
+
+Examples:
+  h5gauge check scan.h5
+  h5gauge check archive --deep --reader netcdf-4.10
+  h5gauge check archive --format json > here.jsonl
+  h5gauge check here.jsonl")]
+pub(crate) struct Arguments {
+    #[command(flatten)]
+    files: Files,
+    /// Judge for this reader; may be repeated. netcdf-4.9 is 4.9.0 [default: those that the file's
+    /// convention is for]
+    #[arg(long = "reader", value_name = "NAME", value_parser = KNOWN_READERS)]
+    readers: Vec<String>,
+    /// Hold files to these rules too
+    #[arg(long, value_enum)]
+    profile: Option<Profile>,
+    /// Decode every chunk, and name those that are corrupt
+    #[arg(long)]
+    deep: bool,
+    /// Leave this finding out; may be repeated
+    #[arg(long, value_name = "FINDING", value_parser = FINDINGS, value_delimiter = ',', hide_possible_values = true)]
+    ignore: Vec<String>,
+    /// Exit with 1 on a warning too
+    #[arg(long)]
+    strict: bool,
+    /// A TOML file of readers, patterns, thresholds and findings to ignore
+    #[arg(long, value_name = "FILE")]
+    settings: Option<PathBuf>,
+    #[command(flatten)]
+    reporting: Reporting,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Profile {
+    /// The packing that every CMIP7 file must have
+    Cmip7,
+}
+
+impl Arguments {
+    fn policy(&self) -> Result<Policy> {
+        let mut policy =
+            self.settings.as_deref().map(settings::read).transpose()?.unwrap_or_default();
+        if !self.readers.is_empty() {
+            policy.readers = self.readers.clone();
+        }
+        policy.ignore.extend(self.ignore.iter().cloned());
+        policy.cmip7 = self.profile == Some(Profile::Cmip7);
+        Ok(policy)
+    }
+}
+
+/// Takes reports as they come, and shows each of them, their summary, or both.
+struct Gate {
+    printer: Printer,
+    reporting: Reporting,
+    /// `None` for a single file, and in formats that have a line for each.
+    summary: Option<Summary>,
+    strict: bool,
+    outcome: Outcome,
+}
+
+pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
+    let policy = arguments.policy()?;
+    let Arguments { files, readers, deep, strict, reporting, .. } = arguments;
+    let (lines, paths): (Vec<_>, Vec<_>) =
+        files.paths.into_iter().partition(|it| saved::is_saved(it));
+    ensure!(
+        lines.is_empty() || readers.is_empty() && !deep && !policy.cmip7,
+        "saved lines cannot be judged anew. Give --reader, --profile and --deep to the runs that save them"
+    );
+    let found = find_files(&paths);
+    let is_archive = found.len() > 1 || !lines.is_empty() || paths.iter().any(|it| it.is_dir());
+    let is_read = matches!(reporting.format, OutputFormat::Text | OutputFormat::Html);
+    let mut gate = Gate {
+        printer: Printer::new("check", reporting),
+        reporting,
+        summary: (is_archive && is_read).then(Summary::default),
+        strict,
+        outcome: Outcome::Done,
+    };
+    for path in &lines {
+        saved::each_report(path, |mut report| {
+            report.iter_mut().for_each(|report| report.settle(&policy));
+            gate.take(report)
+        })?;
+    }
+    let bar = match found.len() {
+        0 | 1 => ProgressBar::hidden(),
+        total => output::progress_bar(total as u64, "files"),
+    };
+    let options =
+        Options { policy, deep, jobs: files.jobs.map(usize::from), timeout: reporting.timeout };
+    check::each_report(found, &options, |report| {
+        bar.inc(1);
+        bar.suspend(|| gate.take(report))
+    })?;
+    drop(bar);
+    gate.finish()
+}
+
+impl Gate {
+    fn take(&mut self, report: Result<Report>) -> Result<()> {
+        let report = match report {
+            Ok(report) => report,
+            Err(error) => {
+                output::error(&format!("{error:#}"));
+                self.outcome = Outcome::BadInput;
+                return Ok(());
+            }
+        };
+        let is_unreadable = report.findings.iter().any(|it| it.finding == "unreadable");
+        let fails = report.severity().is_some_and(|worst| self.strict || worst == Severity::Error);
+        let outcome = if is_unreadable { Outcome::BadInput } else { Outcome::of_check(!fails) };
+        self.outcome = self.outcome.max(outcome);
+        self.summary.iter_mut().for_each(|summary| summary.add(&report));
+        if self.summary.is_none() || self.reporting.all && !report.findings.is_empty() {
+            self.printer.print(&report)?;
+        }
+        if github::is_in_actions() {
+            self.annotate(&report)?;
+        }
+        Ok(())
+    }
+
+    /// The runner reads both streams, and only text leaves room for these on standard output.
+    fn annotate(&mut self, report: &Report) -> Result<()> {
+        let file = Path::new(&report.file);
+        let folder = github::from_repository(&Path::new(".").join(file.parent().unwrap_or(file)));
+        let file = folder.join(file.file_name().unwrap_or_default());
+        for alike in report.alike() {
+            let first = alike[0];
+            let message = format!("{} {}", headline_of(&alike), first.remedy.replace('\n', " "));
+            let title = format!("check: {}", first.finding);
+            let line = github::annotation(&first.severity.to_string(), &file, &title, &message);
+            match self.reporting.format {
+                OutputFormat::Text => self.printer.write(&[line.as_bytes(), b"\n"])?,
+                _ => writeln!(std::io::stderr(), "{line}")?,
+            }
+        }
+        Ok(())
+    }
+
+    fn finish(mut self) -> Result<Outcome> {
+        if let Some(summary) = self.summary.filter(|summary| summary.files > 0) {
+            self.printer.show(summary_of(&summary, &self.reporting))?;
+        }
+        self.printer.finish().map(|()| self.outcome)
+    }
+}
