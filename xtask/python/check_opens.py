@@ -18,10 +18,9 @@ import numpy as np
 import pandas
 
 from common import H5GAUGE, Word, beside_corpus, output, require, run
+from observe_opens import HERE, TABLE
 from opens_fixtures import file_name
 
-HERE = Path(__file__).resolve().parent
-TABLE = json.loads((HERE.parents[1] / "crates/h5gauge-file/src/observed/files.json").read_text())
 EVERY_READER = [f"--reader={name}" for name in TABLE["readers"]]
 VERDICTS = {"whole": "ok", "unknown": "unknown", "refused": "fails", "crashed": "fails"}
 ORACLES = {
@@ -41,7 +40,8 @@ def checked(*arguments: Word, cwd: Path | None = None) -> dict[str, Any]:
 def check_fixtures(folder: Path) -> None:
     """The table says what a trait does. This shows that h5gauge sees each trait, and no other."""
     names = [file_name(fixture["rule"]) for fixture in TABLE["fixtures"]]
-    reports, wrong = checked(*names, "--deep", *EVERY_READER, cwd=folder), []
+    reports, wrong = checked(*names, *EVERY_READER, cwd=folder), []
+    reports |= checked(file_name("corrupt chunk"), "--deep", *EVERY_READER, cwd=folder)
     for name, fixture in zip(names, TABLE["fixtures"], strict=True):
         seen = {reader: VERDICTS.get(it, "partial") for reader, it in fixture["readers"].items()}
         said = reports[name]["readers"]

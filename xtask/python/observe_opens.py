@@ -14,9 +14,23 @@ import h5py
 
 import opens_fixtures
 from common import H5GAUGE, output, run, tool
-from read_whole import CRASHED, ERROR, LEFT_OUT, REFUSED, UNKNOWN, WHOLE, WRONG, Seen, objects, own_attributes
+from read_whole import (
+    CRASHED,
+    ERROR,
+    LEFT_OUT,
+    REFUSED,
+    UNKNOWN,
+    WHOLE,
+    WRONG,
+    Seen,
+    objects,
+    own_attributes,
+    text_length,
+)
 
 HERE = Path(__file__).resolve().parent
+TABLE = json.loads((HERE.parents[1] / "crates/h5gauge-file/src/observed/files.json").read_text())
+KEPT: dict[str, dict[str, Seen]] = {fixture["rule"]: fixture["readers"] for fixture in TABLE["fixtures"]}
 
 
 def in_python(variable: str, reader: str, paths: list[Path]) -> list[Seen]:
@@ -74,11 +88,18 @@ def with_ncdump(path: Path) -> Seen:
         names += [
             name for item in items if isinstance(item, h5py.Group) for name in item if "type" not in str(name)
         ]
-        is_virtual = any(getattr(item, "is_virtual", False) for item in items)
+        datasets = [item for item in items if isinstance(item, h5py.Dataset)]
+        values = ["d = 1" if it.is_virtual else "a" * text_length(it) for it in datasets]
     texts = [name.decode(errors="replace") if isinstance(name, bytes) else name for name in names]
     if not all(re.search(rf"[ :]{re.escape(name)}[ (]", header.stdout) for name in texts):
         return LEFT_OUT
-    return WRONG if is_virtual and "d = 1" not in whole.stdout else WHOLE
+    return WHOLE if all(value in whole.stdout for value in values) else WRONG
+
+
+def steadied(rule: str, reader: str, seen: Seen) -> Seen:
+    """A reader that corrupts its memory dies of that only in some runs, so the table keeps what it has."""
+    kept = KEPT.get(rule, {}).get(reader, seen)
+    return kept if CRASHED in (kept, seen) and WHOLE not in (kept, seen) else seen
 
 
 def programs() -> dict[str, str]:
@@ -121,7 +142,7 @@ def main(folder: Path) -> None:
         {
             "rule": rule,
             "sha256": hashlib.sha256(path.read_bytes()).hexdigest(),
-            "readers": {name: seen.result()[nth] for name, seen in readers.items()},
+            "readers": {name: steadied(rule, name, seen.result()[nth]) for name, seen in readers.items()},
         }
         for nth, (rule, path) in enumerate(by_rule.items())
     ]

@@ -132,9 +132,18 @@ def add_typed(file: h5py.File, datatype: h5py.h5t.TypeID, shape: tuple[int, ...]
         return
     if datatype.get_class() == h5py.h5t.STRING:
         h5py.Dataset(data)[...] = b"a"
-    else:
-        zeros = np.zeros(shape, f"V{datatype.get_size()}")
-        data.write(h5py.h5s.ALL, h5py.h5s.ALL, zeros, mtype=datatype)
+        return
+    has_text = datatype.get_class() == h5py.h5t.COMPOUND and is_fixed_string(datatype.get_member_type(1))
+    values = np.full(shape, (b"a" if has_text else b"\0") * datatype.get_size(), f"V{datatype.get_size()}")
+    data.write(h5py.h5s.ALL, h5py.h5s.ALL, values, mtype=datatype)
+
+
+def is_fixed_string(datatype: h5py.h5t.TypeID) -> bool:
+    return isinstance(datatype, h5py.h5t.TypeStringID) and not datatype.is_variable_str()
+
+
+def partly_written_strings(file: h5py.File) -> None:
+    file.create_dataset("d", (4,), h5py.string_dtype(), chunks=(2,), fillvalue=b"none")[0] = "a"
 
 
 def typed(
@@ -190,10 +199,12 @@ def left_open(swmr: bool) -> Build:
     return lambda path: apart(lambda: write_and_die(path))
 
 
-def virtual(source_file: str, source: str) -> Build:
-    creation, space = timeless(), h5py.h5s.create_simple((4,))
+def virtual(source_file: str, source: str, length: int = 4, **options: Any) -> Build:
+    creation, space = timeless(), h5py.h5s.create_simple((length,))
     creation.set_virtual(space, source_file.encode(), source.encode(), space)
-    return adding(lambda file: h5py.h5d.create(file.id, b"d", h5py.h5t.STD_I32LE, space, dcpl=creation))
+    return adding(
+        lambda file: h5py.h5d.create(file.id, b"d", h5py.h5t.STD_I32LE, space, dcpl=creation), **options
+    )
 
 
 def scaled(*axes: list[str], lengths: int = 4) -> Build:
@@ -300,9 +311,12 @@ def fixtures() -> Iterator[tuple[str, Build]]:
         yield f"{holder}'s attribute with two axes", with_attribute("a", np.ones((2, 2)), on=path)
         for fault, name in ODD_NAMES.items():
             yield f"{holder}'s attribute name {fault}", with_attribute(name, on=path)
+    yield "strings with a fill value, partly written", adding(partly_written_strings)
     yield "null dataset", linking(d=h5py.Empty("i4"))
     yield "virtual", virtual(".", "ok")
     yield "virtual with no source", virtual("gone.h5", "ok")
+    yield "virtual of 2.0", virtual(".", "ok", libver="latest")
+    yield "virtual with a source of 2.0", virtual("layout-of-2.0.h5", "d", length=len(ONES))
     yield "external data", with_dataset(external="ones.raw")
     yield (
         "external data with no file",
@@ -312,6 +326,8 @@ def fixtures() -> Iterator[tuple[str, Build]]:
     yield "soft link", linking(d=h5py.SoftLink("/ok"))
     yield "dangling link", linking(d=h5py.SoftLink("/gone"))
     yield "external link", linking(d=h5py.ExternalLink("plain.h5", "/ok"))
+    yield "external link to a dataset with scales", linking(d=h5py.ExternalLink("scales.h5", "/g/d"))
+    yield "external link to a lost dataset", linking(d=h5py.ExternalLink("dataset-of-reference.h5", "/d"))
     yield "broken external link", linking(d=h5py.ExternalLink("gone.h5", "/ok"))
     yield (
         "user-defined link",

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import h5py
+import numpy as np
 
 from common import apart
 
@@ -28,8 +29,16 @@ def objects(item: Any, seen: set[Any]) -> Iterator[Any]:
             yield from objects(item[name], seen)
 
 
+def text_length(stored: Any) -> int:
+    """Of the fixed-length string in a dataset's records, or 0."""
+    member = (stored.dtype.fields or {}).get("member")
+    return int(member[0].itemsize) if member and member[0].kind == "S" else 0
+
+
 def has_wrong_values(stored: Any, values: Any) -> bool:
-    """Each dataset of int32 in a fixture holds ones."""
+    """Each dataset of int32 in a fixture holds ones, and each text in a record is all `a`."""
+    if length := text_length(stored):
+        return np.asarray(values["member"]).tobytes() != b"a" * length * stored.size
     is_written = stored.shape and stored.dtype == "i4" and (stored.is_virtual or stored.id.get_storage_size())
     return bool(is_written and (values.shape != stored.shape or (values != 1).any()))
 

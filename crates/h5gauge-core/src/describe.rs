@@ -41,7 +41,12 @@ fn container(Opened { file, medium }: &Opened) -> Result<Container> {
     })
 }
 
-fn object(opened: &Opened, found: Found, leaves: usize, buffer: &mut Vec<u8>) -> Result<Object> {
+pub(crate) fn object(
+    opened: &Opened,
+    found: Found,
+    leaves: usize,
+    buffer: &mut Vec<u8>,
+) -> Result<Object> {
     let Found { path, address, kind, object, links, .. } = found;
     let mut attributes = Vec::new();
     for (name, creation_order) in object.attribute_names()? {

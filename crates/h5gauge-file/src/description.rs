@@ -1,5 +1,7 @@
 //! All that a file holds, short of its datasets' values, as plain data.
 
+use std::collections::HashMap;
+
 use h5gauge_model::{Layout, text};
 
 use crate::header::Header;
@@ -147,6 +149,10 @@ impl Description {
 
     pub fn datasets(&self) -> impl Iterator<Item = (&Object, &Dataset)> {
         self.objects.iter().filter_map(|object| Some((object, object.dataset()?)))
+    }
+
+    pub(crate) fn by_address(&self) -> HashMap<u64, &Object> {
+        self.objects.iter().map(|object| (object.address, object)).collect()
     }
 
     /// Each attribute, with the object that has it.

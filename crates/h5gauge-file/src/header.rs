@@ -10,6 +10,8 @@ const COMMENT: u16 = 0x0d;
 const CONTINUATION: u16 = 0x10;
 const DRIVER_INFO: u16 = 0x14;
 
+/// The class of a layout.
+const VIRTUAL: u8 = 3;
 /// The message lies elsewhere, and its body says where.
 const SHARED: u8 = 0x2;
 const CHECKSUM_BYTES: usize = 4;
@@ -23,6 +25,8 @@ pub struct Header {
     pub dataspace_version: Option<u8>,
     pub datatype_version: Option<u8>,
     pub layout_version: Option<u8>,
+    /// Of a virtual dataset's list of sources.
+    pub mapping_version: Option<u8>,
     pub has_comment: bool,
 }
 
@@ -35,13 +39,40 @@ impl Header {
             match kind {
                 DATASPACE => header.dataspace_version = first,
                 DATATYPE => header.datatype_version = first.map(|byte| byte >> 4),
-                LAYOUT => header.layout_version = first,
+                LAYOUT => {
+                    header.layout_version = first;
+                    if let [4..=u8::MAX, VIRTUAL, heap_id @ ..] = body {
+                        header.mapping_version = first_in_heap(file, addressing, heap_id);
+                    }
+                }
                 COMMENT => header.has_comment = true,
                 _ => {}
             }
         })?;
         Some(header)
     }
+}
+
+/// The first byte of the object in the global heap that an address and an index name.
+fn first_in_heap(file: &dyn ReadAt, addressing: Addressing, heap_id: &[u8]) -> Option<u8> {
+    let (address, index) = heap_id.split_at_checked(addressing.address_bytes)?;
+    // The collection and each object in it start with eight bytes and a length, padded to eight.
+    let lead_bytes = (8 + addressing.length_bytes).next_multiple_of(8);
+    let lead = |offset| {
+        let lead = file.bytes_at(offset, 8 + addressing.length_bytes)?;
+        Some((little_endian(&lead[..2]), little_endian(&lead[8..]) as u64))
+    };
+    let start = (little_endian(address) as u64).checked_add(addressing.base)?;
+    let (end, mut offset) = (start.checked_add(lead(start)?.1)?, start + lead_bytes as u64);
+    while offset < end {
+        let (own_index, length) = lead(offset)?;
+        offset += lead_bytes as u64;
+        if own_index == little_endian(index.get(..4)?) {
+            return file.bytes_at(offset, 1)?.pop();
+        }
+        offset = offset.checked_add(length.checked_next_multiple_of(8)?)?;
+    }
+    None
 }
 
 /// The eight letters by which the superblock's extension names a file driver.

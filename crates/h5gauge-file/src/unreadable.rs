@@ -45,9 +45,10 @@ pub enum Foreign {
     OldMatFile,
     Gzip,
     Trace,
+    WebPage,
 }
 
-const MAGIC: [(&[u8], Foreign); 8] = [
+const MAGIC: [(&[u8], Foreign); 12] = [
     (b"CDF\x01", Foreign::NetcdfClassic),
     (b"CDF\x02", Foreign::Netcdf64BitOffset),
     (b"CDF\x05", Foreign::NetcdfCdf5),
@@ -56,6 +57,10 @@ const MAGIC: [(&[u8], Foreign); 8] = [
     (b"MATLAB 5", Foreign::OldMatFile),
     (b"\x1f\x8b", Foreign::Gzip),
     (b"h5gauge trace", Foreign::Trace),
+    (b"<!DOCTYPE", Foreign::WebPage),
+    (b"<!doctype", Foreign::WebPage),
+    (b"<html", Foreign::WebPage),
+    (b"<?xml", Foreign::WebPage),
 ];
 
 impl Unreadable {
@@ -150,6 +155,10 @@ impl std::fmt::Display for Unreadable {
 impl std::error::Error for Unreadable {}
 
 impl Foreign {
+    pub(crate) fn is_netcdf(self) -> bool {
+        matches!(self, Self::NetcdfClassic | Self::Netcdf64BitOffset | Self::NetcdfCdf5)
+    }
+
     /// What it is, and what to do.
     fn explanation(self) -> (&'static str, &'static str) {
         const NCCOPY: &str = "Convert it with `nccopy -k nc4`";
@@ -164,6 +173,10 @@ impl Foreign {
             Self::OldMatFile => {
                 ("a MAT-file older than v7.3, which is not HDF5", "Save it with `-v7.3`")
             }
+            Self::WebPage => (
+                "HTML or XML, not HDF5",
+                "Read it for a server's complaint, and download the file again",
+            ),
             Self::Gzip => ("gzip-compressed, not HDF5", "Unpack it first"),
             Self::Trace => ("a recorded trace, not HDF5", "Give it to `h5gauge reads --trace`"),
         }

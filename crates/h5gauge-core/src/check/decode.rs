@@ -38,7 +38,9 @@ pub fn decode(origin: &Origin, share: Share) -> Result<Decoded> {
             return Ok(());
         };
         if let Some(missing) = creation.filters.iter().find(|filter| !is_available(filter)) {
-            decoded.undecodable.push((name, missing.name()));
+            decoded
+                .undecodable
+                .extend((dataset.stored_bytes() > 0).then(|| (name, missing.name())));
             return Ok(());
         }
         let reader = Dataset::open(&read.file, &found.path.0, &NO_CACHE)?;

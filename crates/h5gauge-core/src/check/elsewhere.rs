@@ -1,39 +1,58 @@
 //! Follows links, the sources of virtual datasets, and external raw files.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use h5gauge_file::check::{Absence, Elsewhere, Lead};
-use h5gauge_file::{Creation, Description, Filter, LinkTarget, Name};
+use h5gauge_file::{Creation, Description, LinkTarget, Name, Object as Described};
 
-use crate::Origin;
-use crate::ffi::{Dataset, Kind, Object};
+use crate::ffi::{Kind, Object};
 use crate::open::Opened;
+use crate::walk::Found;
+use crate::{Origin, VALUE_LEAVES, describe};
 
 pub(super) fn leads(opened: &Opened, file: &Description) -> Result<HashMap<Name, Lead>> {
     let here = Object::at_path(&opened.file, b"/")?.identity()?.file;
-    let follow = |path: &Name| {
-        let object = Object::at_path(&opened.file, &path.0)?;
-        let identity = object.identity()?;
-        anyhow::Ok(match object.kind() {
-            _ if identity.file == here => Lead::Here(identity.address),
-            Kind::Dataset => match Dataset::of(object)?.creation()? {
-                it if it.is_external() || !it.sources.is_empty() => Lead::Other,
-                it => Lead::Dataset(it.filters),
-            },
+    let follow = |path: &Name, target: &LinkTarget| {
+        let Ok(reached) = Object::at_path(&opened.file, &path.0).and_then(|it| it.identity())
+        else {
+            return Lead::Nowhere;
+        };
+        match target {
+            _ if reached.file == here => Lead::Here(reached.address),
+            LinkTarget::External { file, path } => open_other(as_path(file), folder_of(opened))
+                .and_then(|other| dataset_in(&other, path).filter(holds_its_data))
+                .map_or(Lead::Other, |object| Lead::Dataset(object.into())),
+            // The external link on its way is judged for itself.
             _ => Lead::Other,
-        })
+        }
     };
     let named = file.links().filter(|(_, link)| !matches!(link.target, LinkTarget::Hard(_)));
-    let paths = named.map(|(group, link)| group.path.join(&link.name));
-    Ok(paths.map(|path| (path.clone(), follow(&path).unwrap_or(Lead::Nowhere))).collect())
+    let paths = named.map(|(group, link)| (group.path.join(&link.name), &link.target));
+    Ok(paths.map(|(path, target)| (path.clone(), follow(&path, target))).collect())
+}
+
+fn folder_of(opened: &Opened) -> &Path {
+    opened.medium.path.as_deref().and_then(Path::parent).unwrap_or(Path::new(""))
+}
+
+fn dataset_in(opened: &Opened, path: &Name) -> Option<Described> {
+    let object =
+        Object::at_path(&opened.file, &path.0).ok().filter(|it| it.kind() == Kind::Dataset)?;
+    let (address, sizes, links) = (object.identity().ok()?.address, Default::default(), Vec::new());
+    let found = Found { path: path.clone(), address, kind: Kind::Dataset, object, sizes, links };
+    describe::object(opened, found, VALUE_LEAVES, &mut Vec::new()).ok()
+}
+
+fn holds_its_data(object: &Described) -> bool {
+    object.dataset().is_some_and(|it| !it.creation.is_external() && it.creation.sources.is_empty())
 }
 
 pub(super) fn sources(opened: &Opened, file: &Description) -> Vec<(Name, Elsewhere)> {
-    let folder = opened.medium.path.as_deref().and_then(Path::parent).unwrap_or(Path::new(""));
+    let folder = folder_of(opened);
     let mut found = Vec::new();
     for (object, dataset) in file.datasets().filter(|it| it.1.nominal_bytes() > 0) {
         let raw = missing_raw_file(&dataset.creation, folder);
@@ -57,22 +76,20 @@ fn missing_raw_file(creation: &Creation, folder: &Path) -> Option<Elsewhere> {
 fn of_virtual(opened: &Opened, creation: &Creation, folder: &Path) -> Vec<Elsewhere> {
     let names: BTreeSet<_> = creation.sources.iter().map(|it| (&it.file, &it.dataset)).collect();
     let is_pattern = |name: &Name| name.0.contains(&b'%');
-    let (mut filters, mut missing, mut unfollowed) = (Vec::<Filter>::new(), Vec::new(), false);
+    let (mut kinds, mut missing, mut unfollowed) = (BTreeMap::new(), Vec::new(), false);
     for in_one_file in Vec::from_iter(names).chunk_by(|a, b| a.0 == b.0) {
         let name = in_one_file[0].0;
-        let other = (*name != *".").then(|| open_source(as_path(name), folder));
+        let other = (*name != *".").then(|| open_other(as_path(name), folder));
         let holder = other.as_ref().map_or(Some(opened), Option::as_ref);
         for (file, dataset) in in_one_file {
-            let open =
-                |it: &Opened| Dataset::of(Object::at_path(&it.file, &dataset.0)?)?.creation();
-            match holder.and_then(|holder| open(holder).ok()) {
+            match holder.and_then(|holder| dataset_in(holder, dataset)) {
                 None if is_pattern(file) || is_pattern(dataset) => unfollowed = true,
                 None => missing.push((*file, *dataset)),
                 Some(source) if other.is_some() => {
-                    unfollowed |= source.is_external() || !source.sources.is_empty();
-                    filters.extend(source.filters);
-                    filters.sort_by_key(|filter| (filter.id, filter.blosc_codec()));
-                    filters.dedup_by_key(|filter| (filter.id, filter.blosc_codec()));
+                    unfollowed |= !holds_its_data(&source);
+                    let filters = source.dataset().into_iter().flat_map(|it| &it.creation.filters);
+                    let filters = Vec::from_iter(filters.map(|it| (it.id, it.blosc_codec())));
+                    kinds.insert((source.header.layout_version, filters), source);
                 }
                 Some(_) => {}
             }
@@ -83,16 +100,16 @@ fn of_virtual(opened: &Opened, creation: &Creation, folder: &Path) -> Vec<Elsewh
         dataset: (*dataset).clone(),
         count: missing.len() as u64,
     });
-    let filters = (!filters.is_empty()).then_some(Elsewhere::Filters(filters));
-    [lack, filters, unfollowed.then_some(Elsewhere::UnfollowedSources)]
+    let found = (!kinds.is_empty()).then(|| Elsewhere::Sources(kinds.into_values().collect()));
+    [lack, found, unfollowed.then_some(Elsewhere::UnfollowedSources)]
         .into_iter()
         .flatten()
         .collect()
 }
 
 /// Looks where the library does: at an absolute path, and then by its last name alone; or from the
-/// virtual file's folder, and then from the working one.
-fn open_source(name: &Path, folder: &Path) -> Option<Opened> {
+/// first file's folder, and then from the working one.
+fn open_other(name: &Path, folder: &Path) -> Option<Opened> {
     let (absolute, relative) = match name.file_name() {
         Some(leaf) if name.is_absolute() => (Some(name), leaf.as_ref()),
         _ => (None, name),

@@ -28,6 +28,8 @@ pub struct Options {
 struct Pending {
     name: String,
     bytes: u64,
+    /// Its folder has that name, even if as a link that leads nowhere.
+    is_listed: bool,
     /// Of its chunks.
     shares: u64,
 }
@@ -48,7 +50,9 @@ pub fn each_report(
         requests.push(file.map(|file| Request::Check { file, policy: options.policy.clone() }));
         let share = |nth| Request::Decode { file: path.clone(), share: Share { nth, of: shares } };
         requests.extend((0..shares).map(share).map(Ok));
-        pending.push_back(Pending { name: path.to_string_lossy().into(), bytes, shares });
+        let (name, is_listed) =
+            (path.to_string_lossy().into(), std::fs::symlink_metadata(&path).is_ok());
+        pending.push_back(Pending { name, bytes, is_listed, shares });
     }
     let mut parts = Vec::new();
     worker::for_each(requests, options.jobs, options.timeout, |reply: Result<Reply<Part>>| {
@@ -91,7 +95,7 @@ fn with_shares(mut report: Report, shares: impl Iterator<Item = Result<Part>>) -
 fn of_failure(file: Pending, error: anyhow::Error, policy: &Policy) -> Result<Report> {
     let failure = error.downcast::<Failure>()?;
     match &failure.cause {
-        Cause::Unreadable(Unreadable::CannotOpen(_)) => Err(failure.into()),
+        Cause::Unreadable(Unreadable::CannotOpen(_)) if !file.is_listed => Err(failure.into()),
         Cause::Unreadable(why) => Ok(Report::unreadable(file.name, file.bytes, why, policy)),
         other => Ok(Report::unfinished(file.name, file.bytes, &other.to_string(), policy)),
     }

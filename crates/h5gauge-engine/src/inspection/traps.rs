@@ -74,9 +74,7 @@ impl Traps {
             let open =
                 || Target::open(&Origin::Path(file.into()), OsStr::from_bytes(&object.path.0));
             let traps = self.of(layout, geometry, &readers, || Ok(open()?.model))?;
-            let minded = traps.iter().filter(|trap| {
-                policy.minds(&trap.pattern, shape.len()) && trap.slowdown >= policy.least_slowdown
-            });
+            let minded = traps.iter().filter(|trap| policy.minds(&trap.pattern, shape.len()));
             for alike in Vec::from_iter(minded).chunk_by(|a, b| a.pattern == b.pattern) {
                 let finding = finding(alike, report, file, &object.path);
                 report.findings.extend(finding);

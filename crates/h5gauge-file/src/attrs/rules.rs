@@ -158,15 +158,7 @@ impl Facts {
         // The name is judged apart, so any type's own rule will do for a reserved one.
         let rule = self.rule();
         let verdicts = RULES.get(&*rule).or_else(|| RULES.get(rule.strip_suffix(" reserved")?));
-        verdicts.copied().unwrap_or_else(|| {
-            // Only netCDF cares whether a type has a name.
-            let anonymous = format!("{} anonymous {}", <&str>::from(self.kind), self.rank());
-            let of_reader = |nth: usize| match RULES.get(&*anonymous) {
-                Some(verdicts) if !KNOWN_READERS[nth].starts_with("netcdf") => verdicts[nth],
-                _ => Verdict::Unknown,
-            };
-            std::array::from_fn(of_reader)
-        })
+        verdicts.copied().unwrap_or([Verdict::Unknown; KNOWN_READERS.len()])
     }
 
     /// Only the notation has an opaque type's tag.

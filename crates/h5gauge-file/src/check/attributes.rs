@@ -36,7 +36,8 @@ pub(super) fn judge(file: &Description, readers: &[&str]) -> (Vec<Suspect>, Vec<
 }
 
 fn subject(finding: &str, attribute: &Attribute) -> String {
-    let kind = <&str>::from(attribute.datatype.kind()).replace('-', " ");
+    let kind = attribute.datatype.nickname().unwrap_or(attribute.datatype.kind().into());
+    let kind = kind.replace('-', " ");
     match (finding, NameFault::of(&attribute.name.0)) {
         ("unportable-name", Some(fault)) => fault.subject().into(),
         ("reserved-name", _) => "An attribute with a name that netCDF keeps for itself".into(),

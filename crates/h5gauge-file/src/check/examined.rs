@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::storage::{self, DatasetStorage};
-use crate::{Dataset, Description, Filter, Name, Object};
+use crate::{Dataset, Description, Name, Object};
 
 pub struct Examined {
     pub description: Description,
@@ -24,15 +24,15 @@ pub enum Lead {
     Nowhere,
     /// The address of an object in this file.
     Here(u64),
-    /// A dataset in another file, with its filters.
-    Dataset(Vec<Filter>),
+    /// A dataset in another file.
+    Dataset(Box<Object>),
     /// A group or a type in another file.
     Other,
 }
 
 pub enum Elsewhere {
-    /// A virtual dataset's sources in other files have these filters.
-    Filters(Vec<Filter>),
+    /// A virtual dataset's sources in other files: one for each way in which they are stored.
+    Sources(Vec<Object>),
     /// The first of a virtual dataset's sources that is not found, and how many are not.
     MissingSource {
         file: Name,
@@ -108,9 +108,5 @@ impl Examined {
     pub fn datasets(&self) -> impl Iterator<Item = (&Object, &Dataset, &DatasetStorage)> {
         let both = self.description.datasets().zip(&self.storage.datasets);
         both.map(|((object, dataset), storage)| (object, dataset, storage))
-    }
-
-    pub(super) fn by_address(&self) -> HashMap<u64, &Object> {
-        self.description.objects.iter().map(|object| (object.address, object)).collect()
     }
 }

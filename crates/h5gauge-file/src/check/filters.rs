@@ -1,10 +1,11 @@
 //! Filters that a reader lacks, and where to get them.
 
+use super::Examined;
 use super::suspect::Suspect;
-use super::{Elsewhere, Examined, Lead};
 use crate::filter::{BLOSC, LZF};
 use crate::observed::Outcomes;
-use crate::{Filter, Name};
+use crate::storage::DatasetStorage;
+use crate::{Dataset, Filter, Name, Object};
 
 /// The filters in hdf5plugin 7.1.
 const IN_HDF5PLUGIN: [u32; 12] =
@@ -15,33 +16,23 @@ const VBZ: u32 = 32020;
 const IN_PYTABLES: [u32; 4] = [LZO, 307, BLOSC, 32026];
 
 pub(super) fn suspects(file: &Examined) -> Vec<Suspect> {
-    let mut suspects = Vec::new();
-    for (object, dataset, storage) in file.datasets() {
+    let of_dataset = |(object, dataset, storage): (&Object, &Dataset, &DatasetStorage)| {
         let unused = file.unused_filters.get(&object.address).copied().unwrap_or(0);
-        for (nth, filter) in dataset.creation.filters.iter().enumerate() {
-            let is_used = unused.unbounded_shr(nth as u32) & 1 == 0;
-            let suspect = of_filter(&object.path, filter, is_used, "");
-            suspects.extend(suspect.map(|it| it.holding(storage.stored_bytes)));
-        }
-    }
-    let mut linked: Vec<_> = file.leads.iter().collect();
-    linked.sort_unstable_by_key(|(path, _)| *path);
-    let linked = linked.into_iter().filter_map(|(path, lead)| match lead {
-        Lead::Dataset(filters) => Some((path, filters)),
-        _ => None,
-    });
-    let sources = file.elsewhere.iter().filter_map(|(path, it)| match it {
-        Elsewhere::Filters(filters) => Some((path, filters)),
-        _ => None,
-    });
-    for (path, filters) in linked.chain(sources) {
-        let there = ", in the file that holds the data,";
-        suspects.extend(filters.iter().filter_map(|filter| of_filter(path, filter, true, there)));
-    }
-    suspects
+        let (suspects, bytes) = (of_pipeline(&object.path, dataset, unused), storage.stored_bytes);
+        suspects.into_iter().map(move |suspect| suspect.holding(bytes))
+    };
+    file.datasets().flat_map(of_dataset).collect()
 }
 
-fn of_filter(path: &Name, filter: &Filter, is_used: bool, place: &str) -> Option<Suspect> {
+/// `unused` has a bit for each filter that no chunk went through.
+pub(super) fn of_pipeline(path: &Name, dataset: &Dataset, unused: u32) -> Vec<Suspect> {
+    let filters = dataset.creation.filters.iter().zip(0..);
+    filters
+        .filter_map(|(it, nth)| of_filter(path, it, unused.unbounded_shr(nth) & 1 == 0))
+        .collect()
+}
+
+fn of_filter(path: &Name, filter: &Filter, is_used: bool) -> Option<Suspect> {
     if filter.is_universal() {
         return None;
     }
@@ -52,8 +43,7 @@ fn of_filter(path: &Name, filter: &Filter, is_used: bool, place: &str) -> Option
     if !is_used {
         outcomes = outcomes.better(Outcomes::of("filter that no chunk uses"));
     }
-    let what =
-        format!("Without a plugin, the filter {}{codec} (id {}){place}", filter.name(), filter.id);
+    let what = format!("The filter {}{codec} (id {})", filter.name(), filter.id);
     let suspect = Suspect::new("needs-plugin", outcomes, what, remedy(filter.id)).at(path);
     Some(Suspect { is_in_pytables: IN_PYTABLES.contains(&filter.id), ..suspect })
 }
@@ -61,13 +51,13 @@ fn of_filter(path: &Name, filter: &Filter, is_used: bool, place: &str) -> Option
 fn remedy(id: u32) -> &'static str {
     match id {
         _ if IN_HDF5PLUGIN.contains(&id) => {
-            "Write it with gzip, or have readers install the plugin. Python then needs `import hdf5plugin`, and other programs need HDF5_PLUGIN_PATH set to hdf5plugin.PLUGIN_PATH.\npip install hdf5plugin"
+            "Write it with gzip, or have readers install the plugin. h5py then needs `import hdf5plugin`; netCDF and other programs need HDF5_PLUGIN_PATH set to hdf5plugin.PLUGIN_PATH.\npip install hdf5plugin"
         }
         LZF => {
             "Only h5py has lzf built in. Write it with gzip, or have other readers install the plugin, as on Debian:\napt install hdf5-plugin-lzf"
         }
         VBZ => {
-            "Write it with gzip, or have readers install Nanopore's plugin. Python then needs `import vbz_h5py_plugin`.\npip install vbz-h5py-plugin"
+            "Write it with gzip, or have readers install Nanopore's plugin. h5py then needs `import vbz_h5py_plugin`.\npip install vbz-h5py-plugin"
         }
         LZO => "Write it with gzip, or read it with a PyTables that was built with lzo.",
         _ => {

@@ -4,7 +4,7 @@ use h5gauge_model::text::sentence;
 
 use super::suspect::Suspect;
 use crate::observed::Outcomes;
-use crate::{Description, Object, Writer};
+use crate::{Description, Name, Object, Writer};
 
 /// The first version of the layout message, and of the type message, that only HDF5 2.0 reads.
 const OF_2_0: u8 = 5;
@@ -17,6 +17,15 @@ pub(super) fn of_writer(writer: &Writer) -> Suspect {
     Suspect::new("open-for-write", Outcomes::of(rule), what, sentence(writer.remedy()))
 }
 
+/// The sources of the virtual dataset at `path`.
+pub(super) fn of_sources(path: &Name, sources: &[Object]) -> Option<Suspect> {
+    sources.iter().any(|source| source.header.layout_version >= Some(OF_2_0)).then(|| {
+        let what = "A virtual dataset with a source in the format of HDF5 2.0";
+        let outcomes = Outcomes::of("virtual with a source of 2.0");
+        Suspect::new("format-too-new", outcomes, what, WRITE_OLDER).at(path)
+    })
+}
+
 pub(super) fn suspects(file: &Description) -> Vec<Suspect> {
     let mut suspects = Vec::from_iter(file.container.writer.as_ref().map(of_writer));
     let is_new = |version: Option<u8>| version >= Some(OF_2_0);
@@ -27,6 +36,8 @@ pub(super) fn suspects(file: &Description) -> Vec<Suspect> {
     for object in &file.objects {
         if is_new(object.header.layout_version) {
             suspects.push(too_new(object, "layout of 2.0", "A chunk index"));
+        } else if object.header.mapping_version > Some(0) {
+            suspects.push(too_new(object, "virtual of 2.0", "A virtual dataset"));
         } else if is_new(object.header.datatype_version) {
             suspects.push(too_new(object, "type of 2.0", "A type"));
         }

@@ -8,7 +8,7 @@ use super::policy::Audience;
 use super::suspect::{Suspect, effects, reader_names};
 use super::{
     Corrupt, Decoded, Examined, Finding, Policy, Report, Severity, Verdict, attributes, cmip7,
-    filters, format, links, scales, types,
+    filters, format, links, other_files, scales, types,
 };
 use crate::observed::{KNOWN_READERS, Outcome, Outcomes};
 use crate::storage::{self, FindingKind};
@@ -22,26 +22,33 @@ impl Report {
         let mut report = Self::blank(file.storage.file.clone(), file.storage.file_bytes, &audience);
         report.convention = conventions.first().map(ToString::to_string);
 
-        let objects = file.by_address();
+        let objects = file.description.by_address();
+        let stored = file.datasets().map(|it| (it.0.address, it.2)).collect();
         let (of_attributes, warnings) = attributes::judge(&file.description, &audience.readers);
         let suspects = [
             format::suspects(&file.description),
             filters::suspects(file),
             links::suspects(file, &objects),
-            types::suspects(file, &objects),
+            types::suspects(&file.description, &objects, &stored),
             scales::suspects(&file.description),
             of_attributes,
+            other_files::suspects(file, &audience.readers),
         ];
         report.try_all(suspects.into_iter().flatten(), &audience);
         report.findings.extend(warnings);
-        let notable = file.storage.findings.iter().filter(|it| it.bytes >= policy.least_bytes);
-        report.findings.extend(notable.map(of_storage));
+        // Packing for CMIP7 leaves room for metadata, and a rewrite to drop that would undo it.
+        let is_spare_room =
+            |it: &&storage::Finding| policy.cmip7 && it.finding == FindingKind::DeadSpace;
+        report
+            .findings
+            .extend(file.storage.findings.iter().filter(|it| !is_spare_room(it)).map(of_storage));
         report.findings.extend(file.packing.into_iter().flat_map(|it| cmip7::findings(file, it)));
         report
     }
 
     pub fn unreadable(file: String, bytes: u64, why: &Unreadable, policy: &Policy) -> Self {
-        let audience = policy.audience(&[]);
+        let is_netcdf_3 = matches!(why, Unreadable::Foreign(it) if it.is_netcdf());
+        let audience = policy.audience(&Vec::from_iter(is_netcdf_3.then_some(Convention::Netcdf)));
         let mut report = Self::blank(file, bytes, &audience);
         if let Unreadable::Written(writer) = why {
             report.try_all([format::of_writer(writer)], &audience);
@@ -50,10 +57,14 @@ impl Report {
         }
         let losses = report.suffer(outcomes_of_unreadable(why));
         let (cause, remedy) = why.cause_and_remedy();
+        let cause =
+            if let Unreadable::CannotOpen(_) = why { format!("h5gauge {cause}") } else { cause };
+        let may_be_sound = is_netcdf_3 && losses.is_empty() && !policy.cmip7;
+        let severity = if may_be_sound { Severity::Warning } else { Severity::Error };
         report.findings.push(Finding {
             readers: losses.iter().map(|it| it.0.into()).collect(),
             outcome: losses.iter().map(|it| it.1).max(),
-            ..Finding::new("unreadable", Severity::Error, sentence(&cause), sentence(remedy))
+            ..Finding::new("unreadable", severity, sentence(&cause), sentence(remedy))
         });
         report
     }
@@ -68,6 +79,9 @@ impl Report {
     /// Adds what `--deep` found.
     pub fn add_decoded(&mut self, decoded: Decoded) {
         self.chunks_decoded = Some(decoded.chunks);
+        if !decoded.undecodable.is_empty() {
+            self.suffer(Outcomes::UNKNOWN);
+        }
         self.skipped.extend(decoded.undecodable.iter().map(|(dataset, filter)| {
             format!("The chunks of {dataset} were not decoded, since h5gauge lacks {filter}.")
         }));
@@ -137,7 +151,9 @@ impl Report {
             } else {
                 String::new()
             };
-            format!("{first}{others}: {what} is not judged for {}.", reader_names(&readers))
+            let (initial, rest) = what.trim_end_matches(',').split_at(1);
+            let (readers, initial) = (reader_names(&readers), initial.to_lowercase());
+            format!("Not judged for {readers} at {first}{others}: {initial}{rest}.")
         }));
     }
 
@@ -163,9 +179,8 @@ impl Report {
 }
 
 fn outcomes_of_unreadable(why: &Unreadable) -> Outcomes {
-    use Foreign::{Hdf4, Netcdf64BitOffset, NetcdfCdf5, NetcdfClassic};
     match why {
-        Unreadable::Foreign(NetcdfClassic | Netcdf64BitOffset | NetcdfCdf5 | Hdf4) => {
+        Unreadable::Foreign(it) if it.is_netcdf() || *it == Foreign::Hdf4 => {
             // netCDF reads formats that h5gauge does not.
             let not_hdf5 = Outcomes::of("not HDF5").0;
             let is_netcdf = |nth: usize| KNOWN_READERS[nth].starts_with("netcdf");

@@ -55,7 +55,7 @@ fn of_link(link: &Link, lead: Option<&Lead>) -> Option<Suspect> {
             "Keep that file beside this one, and send the two together; or delete the link.",
         ),
         (LinkTarget::External { file, .. }, Some(Lead::Other)) => {
-            (Outcomes::UNKNOWN, format!("What it leads to in {file}"), "")
+            (Outcomes::UNKNOWN, format!("A link to a group in {file}"), "")
         }
         _ => return None,
     };
@@ -64,8 +64,12 @@ fn of_link(link: &Link, lead: Option<&Lead>) -> Option<Suspect> {
 
 fn of_source(source: &Elsewhere) -> Option<Suspect> {
     let (outcomes, what, remedy) = match source {
-        Elsewhere::Filters(_) => return None,
-        Elsewhere::UnfollowedSources => (Outcomes::UNKNOWN, "What its sources hold".into(), ""),
+        Elsewhere::Sources(_) => return None,
+        Elsewhere::UnfollowedSources => (
+            Outcomes::UNKNOWN,
+            "A source that is itself virtual, or is named by a pattern".into(),
+            "",
+        ),
         Elsewhere::MissingSource { file, dataset, count } => (
             Outcomes::of("virtual with no source"),
             format!(

@@ -7,6 +7,7 @@ mod filters;
 mod format;
 mod judge;
 mod links;
+mod other_files;
 mod policy;
 mod report;
 mod scales;

@@ -127,7 +127,11 @@ impl Finding {
 impl Report {
     /// Drops the findings that the policy ignores, and puts the worst first. Verdicts stay as they are.
     pub fn settle(&mut self, policy: &Policy) {
-        self.findings.retain(|finding| !policy.ignores(&finding.finding));
+        let is_slight = |it: &Finding| {
+            it.slowdown.is_some_and(|times| times < policy.least_slowdown)
+                || it.outcome.is_none() && it.bytes.is_some_and(|bytes| bytes < policy.least_bytes)
+        };
+        self.findings.retain(|it| !policy.ignores(&it.finding) && !is_slight(it));
         self.findings.sort_by_key(|it| {
             let harm = it.outcome.map(|outcome| (Verdict::from(outcome), it.readers.len()));
             // Space comes before the traps, which no one may ever meet, only if it is much of the file.

@@ -50,8 +50,8 @@ fn of_attached(
         let Some((scale, values)) = scales.get(&reference.to_string()) else {
             return Some((
                 "scale that is gone",
-                "A dataset whose scale has been deleted",
-                "Attach a new scale, or delete the attribute DIMENSION_LIST.",
+                "A dataset whose scale was deleted, or left behind in another file,",
+                "Delete the attribute DIMENSION_LIST, and then attach scales anew.",
             ));
         };
         let is_fixed = values.space.max_dims.first().is_some_and(Option::is_some);

@@ -11,6 +11,8 @@ use crate::observed::KNOWN_READERS;
 #[derive(Default)]
 pub struct Summary {
     pub files: u64,
+    /// Paths that gave an error in place of a report.
+    pub unreported: u64,
     pub bytes: u64,
     /// An upper bound.
     pub recoverable_bytes: u64,

@@ -60,7 +60,7 @@ fn what_lies_in_another_file_is_unknown_and_said_to_be() {
     file.elsewhere.push((Name::from("/v"), Elsewhere::UnfollowedSources));
     let report = Report::of(&file, &for_reader("h5py"));
     assert_eq!((report.severity(), report.readers["h5py"]), (None, Verdict::Unknown));
-    assert_eq!(report.skipped, ["/v: What its sources hold is not judged for h5py."]);
+    assert!(report.skipped[0].starts_with("Not judged for h5py at /v: a source"), "{report:?}");
 }
 
 #[test]

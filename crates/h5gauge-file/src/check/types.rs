@@ -2,23 +2,28 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::Examined;
 use super::suspect::Suspect;
 use crate::datatype::{Class, is_foreign_tag};
 use crate::observed::Outcomes;
-use crate::{Body, Dataset, LinkTarget, Object, Type, TypeKind, netcdf};
+use crate::storage::DatasetStorage;
+use crate::{Body, Dataset, Description, FillValue, LinkTarget, Object, Type, TypeKind, netcdf};
 
-pub(super) fn suspects(file: &Examined, objects: &HashMap<u64, &Object>) -> Vec<Suspect> {
-    let stored: HashMap<_, _> =
-        file.datasets().map(|it| (it.0.address, it.2.stored_bytes)).collect();
+/// `stored` is by address, and lacks the datasets of other files.
+pub(super) fn suspects(
+    file: &Description,
+    objects: &HashMap<u64, &Object>,
+    stored: &HashMap<u64, &DatasetStorage>,
+) -> Vec<Suspect> {
     let (mut committed, mut suspects) = (HashSet::new(), Vec::new());
-    for object in in_netcdfs_order(file.description.root(), objects) {
+    for object in in_netcdfs_order(file.root(), objects) {
         let namer = Namer { committed: &committed, has_checksum: object.header.version > 1 };
         match &object.body {
             Body::Dataset(dataset) if !netcdf::is_bare_dimension(object) => {
-                let bytes = stored.get(&object.address).copied().unwrap_or(0);
-                let suspect = of_dataset(dataset, bytes, &namer);
-                suspects.extend(suspect.map(|it| it.at(&object.path).holding(bytes)));
+                let storage = stored.get(&object.address).copied();
+                let bytes = storage.map(|it| it.stored_bytes);
+                let gap = storage.and_then(|storage| of_gaps(dataset, storage));
+                let found = of_dataset(dataset, bytes == Some(0), &namer).into_iter().chain(gap);
+                suspects.extend(found.map(|it| Suspect { bytes, ..it.at(&object.path) }));
             }
             Body::Datatype(datatype) => {
                 let rule = |name: &str| format!("committed {name}");
@@ -51,7 +56,18 @@ fn in_netcdfs_order<'a>(root: &'a Object, objects: &HashMap<u64, &'a Object>) ->
     order
 }
 
-fn of_dataset(dataset: &Dataset, stored_bytes: u64, namer: &Namer<'_>) -> Option<Suspect> {
+/// To fill a missing chunk with a variable-length value, some releases try to write it to the file.
+fn of_gaps(dataset: &Dataset, storage: &DatasetStorage) -> Option<Suspect> {
+    let has_fill = matches!(dataset.creation.fill.value, FillValue::Set(_) | FillValue::SetInHeap);
+    let has_gaps = storage.chunk_count > 0 && storage.unwritten_bytes > 0;
+    (has_fill && has_gaps && dataset.datatype.uses_heap()).then(|| {
+        let outcomes = Outcomes::of("strings with a fill value, partly written");
+        let what = "A variable-length dataset with a fill value and unwritten chunks";
+        Suspect::new("dataset-lost", outcomes, what, "Write every element, or set no fill value.")
+    })
+}
+
+fn of_dataset(dataset: &Dataset, is_unwritten: bool, namer: &Namer<'_>) -> Option<Suspect> {
     let Some(dims) = &dataset.space.dims else {
         let (what, remedy) = ("A dataset with a null dataspace", "Give it an axis of length 0.");
         return Some(Suspect::new("dataset-lost", Outcomes::of("null dataset"), what, remedy));
@@ -59,7 +75,7 @@ fn of_dataset(dataset: &Dataset, stored_bytes: u64, namer: &Namer<'_>) -> Option
     let variant = match namer.leaf(&dataset.datatype) {
         "integer" | "float" => return None,
         "fixed-string" | "space-padded-string" if dims.is_empty() => ", scalar",
-        "fixed-string" | "space-padded-string" if stored_bytes == 0 => ", unwritten",
+        "fixed-string" | "space-padded-string" if is_unwritten => ", unwritten",
         _ if namer.is_committed(&dataset.datatype) => ", committed",
         _ => "",
     };
@@ -90,7 +106,10 @@ fn of_type(
     let harm = |it: &Outcomes| it.0.iter().map(|outcome| *outcome as u32).sum::<u32>();
     let (worst, _) = judged.iter().rev().max_by_key(|it| harm(&it.1))?;
     (outcomes != Outcomes::WHOLE).then(|| {
-        let what = format!("{subject} ({})", worst.replace('-', " "));
+        let what = format!(
+            "{subject} ({})",
+            datatype.nickname().map_or(worst.replace('-', " "), Into::into)
+        );
         Suspect::new("dataset-lost", outcomes, what, remedy(datatype, worst))
     })
 }
@@ -143,10 +162,15 @@ fn remedy(datatype: &Type, worst: &str) -> &'static str {
             "Newer libraries take a number with so many unused bits for damage, unless a program calls H5Pset_relax_file_integrity_checks. Write it in a plain type."
         }
         TypeKind::Float16 | TypeKind::LongDouble => "Write float32 or float64.",
-        TypeKind::Complex => "Write the real and imaginary parts as two datasets.",
+        _ if datatype.nickname() == Some("complex") => {
+            "Write the real and imaginary parts as two datasets."
+        }
         TypeKind::FixedString | TypeKind::SpacePaddedString => "Write variable-length strings.",
         TypeKind::Enum | TypeKind::Bitfield => "Write plain integers.",
-        TypeKind::Compound | TypeKind::MixedCompound => {
+        _ if worst.ends_with("with fixed-string") => {
+            "Write each member as a dataset of its own. netCDF keeps one character of such a string, or drops the dataset."
+        }
+        TypeKind::Compound | TypeKind::MixedCompound | TypeKind::Complex => {
             "Write each member as a dataset of its own."
         }
         TypeKind::Array => "Give the dataset more axes, in the array's base type.",

@@ -77,6 +77,20 @@ impl Type {
         }
     }
 
+    /// What users call the types that h5py stores as an enum and as a compound.
+    pub(crate) fn nickname(&self) -> Option<&'static str> {
+        match &self.class {
+            Class::Enum { members, .. } if members.iter().map(|it| &it.0).eq(["FALSE", "TRUE"]) => {
+                Some("boolean")
+            }
+            Class::Compound(members) if members.iter().map(|it| &it.name).eq(["r", "i"]) => {
+                Some("complex")
+            }
+            Class::Complex(_) => Some("complex"),
+            _ => None,
+        }
+    }
+
     /// The type without its byte order and padding. netCDF compares types as a C program holds them.
     pub fn as_native(&self) -> Self {
         let native = |base: &Self| Box::new(base.as_native());

@@ -91,6 +91,9 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
         lines.is_empty() || readers.is_empty() && !deep && !policy.cmip7,
         "saved lines cannot be judged anew. Give --reader, --profile and --deep to the runs that save them"
     );
+    if !(lines.is_empty() || policy.readers.is_empty() && policy.patterns.is_none()) {
+        output::warn("saved lines keep the readers and patterns of the runs that saved them");
+    }
     let found = find_files(&paths);
     let is_archive = found.len() > 1 || !lines.is_empty() || paths.iter().any(|it| it.is_dir());
     let is_read = matches!(reporting.format, OutputFormat::Text | OutputFormat::Html);
@@ -128,10 +131,14 @@ impl Gate {
             Err(error) => {
                 output::error(&format!("{error:#}"));
                 self.outcome = Outcome::BadInput;
+                self.summary.iter_mut().for_each(|summary| summary.unreported += 1);
                 return Ok(());
             }
         };
-        let is_unreadable = report.findings.iter().any(|it| it.finding == "unreadable");
+        let is_unreadable = report
+            .findings
+            .iter()
+            .any(|it| it.finding == "unreadable" && it.severity == Severity::Error);
         let fails = report.severity().is_some_and(|worst| self.strict || worst == Severity::Error);
         let outcome = if is_unreadable { Outcome::BadInput } else { Outcome::of_check(!fails) };
         self.outcome = self.outcome.max(outcome);

@@ -9,7 +9,14 @@ use super::room;
 use crate::flags::Reporting;
 
 pub(crate) fn summary_of(summary: &Summary, reporting: &Reporting) -> Document {
-    let mut blocks = vec![Block::Lead(lead(summary)), readers(summary)];
+    let mut blocks = vec![Block::Lead(lead(summary))];
+    blocks.extend((summary.unreported > 0).then(|| {
+        Block::Lead(format!(
+            "{} could not be checked at all.",
+            counted(summary.unreported, "more path")
+        ))
+    }));
+    blocks.push(readers(summary));
     let (findings, most) = (summary.findings(), room(reporting, 8));
     let rows = findings.iter().take(most).map(|(severity, name, tally)| {
         let at_stake = tally.bytes.map(bytes).unwrap_or_default();

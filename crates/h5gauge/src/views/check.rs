@@ -64,7 +64,6 @@ fn with_verdict(report: &Report, wanted: Verdict) -> Option<String> {
 fn depth(report: &Report) -> String {
     match report.chunks_decoded {
         None => "Only --deep decodes chunks.".into(),
-        Some(0) => "No chunk needed decoding.".into(),
         Some(chunks) => format!("Decoded {}.", counted(chunks, "chunk")),
     }
 }
@@ -80,7 +79,10 @@ impl output::Report for Report {
         let opens =
             opens.map(|readers| format!(" It opens whole in {readers}.")).unwrap_or_default();
         let mut blocks = vec![Block::Lead(match self.severity() {
-            None => format!("Nothing found.{opens} {}", depth(self)),
+            None if is_whole => format!("Nothing found.{opens} {}", depth(self)),
+            None => {
+                format!("No finding counts against it, but it may not open whole. {}", depth(self))
+            }
             Some(_) => {
                 let [errors, warnings] =
                     [Severity::Error, Severity::Warning].map(|it| self.count(it));

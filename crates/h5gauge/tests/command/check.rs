@@ -49,6 +49,11 @@ fn the_gate_fails_on_errors_and_under_strict_on_warnings() {
     scratch.run("check slow.h5 --strict").gives(1, &[]);
     scratch.run("check slow.h5 --strict --reader h5py").gives(0, &[]);
     scratch.run("check text.h5").gives(2, &["unreadable", "no HDF5 signature"]);
+    scratch.write("classic.nc", "CDF\x01");
+    scratch.run("check classic.nc").gives(0, &["warning: unreadable", "netCDF-3"]);
+    scratch.run("check classic.nc --reader h5py").gives(2, &["Does not open in h5py"]);
+    std::os::unix::fs::symlink("absent.h5", scratch.path("link.h5")).unwrap();
+    assert_eq!(findings(&report(&scratch, "link.h5", 2)), ["unreadable"]);
     scratch.run("check absent.h5").gives(2, &["absent.h5: cannot open it"]);
 }
 
