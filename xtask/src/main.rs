@@ -5,6 +5,7 @@ mod build;
 mod checks;
 mod dist;
 mod interop;
+mod notices;
 mod serve;
 mod tools;
 
@@ -67,6 +68,8 @@ enum Task {
     Bench,
     /// Build the release archive in target/dist
     Dist,
+    /// Print the licence notices that the archive carries
+    Notices,
     /// Fetch CMake if it is missing, so that plain cargo commands work
     Setup,
 }
@@ -137,6 +140,7 @@ fn run(task: Task) -> Result<bool> {
         Task::Interop { check, cases } => interop::interop(&sh, check, cases)?,
         Task::Bench => interop::bench(&sh)?,
         Task::Dist => dist::dist(&sh)?,
+        Task::Notices => print!("{}", notices::notices(&sh)?),
         Task::Setup => build::ensure_cmake(&sh)?,
     }
     Ok(true)

@@ -9,6 +9,7 @@ pub(crate) enum Source {
     Pip,
     CondaForge,
     Npm,
+    Cargo,
 }
 
 pub(crate) struct Tool {
@@ -72,6 +73,11 @@ pub(crate) const BROWSER_CHECKERS: Tool = Tool {
     source: Source::Npm,
     packages: &["axe-core@4.14.1", "html-validate@10.9.0", "playwright-core@1.66.1"],
 };
+pub(crate) const CARGO_ABOUT: Tool = Tool {
+    name: "cargo-about",
+    source: Source::Cargo,
+    packages: &["cargo-about@0.9.3", "--features=cli"],
+};
 
 impl Tool {
     /// The environment's folder. It is made anew unless it holds exactly these pins.
@@ -102,6 +108,8 @@ impl Tool {
                 .quiet()
                 .run()
                 .context("this needs Node.js 20 or later, with npm")?,
+            // Unoptimised, since it is built for longer than it runs.
+            Source::Cargo => cmd!(sh, "cargo install --quiet --locked --debug --root {folder} {packages...}").quiet().run()?,
         }
         sh.write_file(stamp, pins)?;
         Ok(folder)
