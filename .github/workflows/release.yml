@@ -9,11 +9,14 @@ permissions:
 
 jobs:
   build:
-    # The oldest runner, so that the binary works with older versions of glibc.
-    runs-on: ubuntu-22.04
+    runs-on: ubuntu-24.04
+    # Debian 12, so that the binary works with an older glibc than the runner's.
+    container: rust:1-bookworm
     timeout-minutes: 45
     steps:
-      - uses: actions/checkout@v4
+      # Its CMake is too old, so the xtask fetches one with pip.
+      - run: apt-get update && apt-get install --yes --no-install-recommends python3-pip
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
       - uses: ./.github/actions/setup
@@ -21,7 +24,7 @@ jobs:
           profile: release
       - run: cargo xtask dist
       - run: target/release/h5gauge verify
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: dist
           path: target/dist
@@ -32,7 +35,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           name: dist
       - run: gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --generate-notes ./*.tar.gz SHA256SUMS

@@ -12,11 +12,12 @@ runs:
         version=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
         rustup toolchain install "$version" --profile minimal --component clippy,rustfmt
         rustup default "$version"
-    - uses: actions/cache@v4
+        # Incremental state would swell the cache, and a fresh checkout gains little from it.
+        echo CARGO_INCREMENTAL=0 >> "$GITHUB_ENV"
+    - uses: actions/cache@v6
       with:
         path: |
           ~/.cargo/registry
           target
-          !target/**/incremental
         key: ${{ runner.os }}-${{ inputs.profile }}-${{ hashFiles('Cargo.lock', 'Cargo.toml', 'xtask/src/tools.rs') }}
         restore-keys: ${{ runner.os }}-${{ inputs.profile }}-

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use h5gauge_model::text::{self, printable};
+use h5gauge_report::github;
 use h5gauge_study::quoted;
 
 use crate::artifacts::{Artifacts, SITE};
@@ -138,15 +139,14 @@ impl Verification {
         let mut report = String::new();
         self.describe(publish, &mut report)?;
         let mut out = std::io::stdout().lock();
-        if std::env::var_os("GITHUB_ACTIONS").is_some_and(|flag| flag == "true") {
-            let data = |words: &str| printable(words).replace('%', "%25");
+        if github::is_in_actions() {
+            let folder = github::from_repository(&self.root);
             for Difference { category, path, detail } in &self.differences {
-                let file = data(path).replace(':', "%3A").replace(',', "%2C");
+                let title = format!("verify: {}", category.name());
                 writeln!(
                     out,
-                    "::error file={file},title=verify%3A {}::{}",
-                    category.name(),
-                    data(detail)
+                    "{}",
+                    github::annotation("error", &folder.join(path), &title, detail)
                 )?;
             }
             if let Some(path) = std::env::var_os("GITHUB_STEP_SUMMARY") {
