@@ -4,7 +4,7 @@
 function makeSortable(table) {
   const headers = [...table.tHead.rows[0].cells];
   headers.forEach((header, column) => {
-    const button = Object.assign(document.createElement("button"), { type: "button" });
+    const button = Object.assign(document.createElement("button"), { type: "button", title: "Sort by this column" });
     button.append(...header.childNodes);
     header.append(button);
     button.addEventListener("click", () => {
@@ -12,7 +12,8 @@ function makeSortable(table) {
       const text = (row) => row.cells[column].textContent;
       const number = (row) => Number(text(row).replaceAll(",", ""));
       const order = (a, b) => number(a) - number(b) || text(a).localeCompare(text(b), "en", { numeric: true });
-      table.tBodies[0].append(...[...table.tBodies[0].rows].sort((a, b) => direction * order(a, b)));
+      const blanksLast = (a, b) => (text(a) === "") - (text(b) === "");
+      table.tBodies[0].append(...[...table.tBodies[0].rows].sort((a, b) => blanksLast(a, b) || direction * order(a, b)));
       headers.forEach((other) => other.removeAttribute("aria-sort"));
       header.setAttribute("aria-sort", direction > 0 ? "ascending" : "descending");
     });
@@ -34,6 +35,8 @@ function addStepper(run) {
   };
   slider.value = steps.length;
   slider.addEventListener("input", show);
+  // After Back, a browser would put the slider where it was, and fire no event.
+  slider.autocomplete = "off";
   label.append(slider, output);
   run.querySelector("figure").after(label);
   show();

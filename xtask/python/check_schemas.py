@@ -16,7 +16,7 @@ def validate(document: Any, schema: str) -> None:
 
 def main() -> None:
     validate(tomllib.loads(Path("site/site.toml").read_text()), "site")
-    folders = sorted(Path("research").iterdir())
+    folders = sorted(study.parent for study in Path("research").glob("*/study.toml"))
     for folder in folders:
         study = tomllib.loads((folder / "study.toml").read_text())
         validate(study, f"study-{study['kind']}")

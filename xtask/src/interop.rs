@@ -7,10 +7,10 @@ use h5gauge_publish::Workspace;
 use h5gauge_study::{Job, to_compact_json};
 use xshell::{Shell, cmd};
 
-use crate::build;
 use crate::tools::{
     CMIP7, CONVENTIONS, HDF5_TOOLS, NETCDF_TOOLS, OLDER_H5PY, OLDER_NETCDF4, READERS,
 };
+use crate::{build, replicate};
 
 const OBSERVED_ATTRIBUTES: &str = "crates/h5gauge-file/src/attrs/observed.json";
 const STUDY_FILES: &str = "research/hdf5-what-opens-where/files";
@@ -38,6 +38,10 @@ pub(crate) fn interop(sh: &Shell, check: bool, cases: u32) -> Result<()> {
     let observed = cmd!(sh, "{python} xtask/python/observe_attributes.py {folder}").read()?;
     refresh_table(sh, check, OBSERVED_ATTRIBUTES, &observed)?;
     cmd!(sh, "{python} xtask/python/check_attributes.py {folder}").run()?;
+
+    replicate::record(sh, check)?;
+    let study_cases = (cases / 40).clamp(20, 2000).to_string();
+    cmd!(sh, "{python} xtask/python/check_replicate.py {study_cases} {older} {python}").run()?;
 
     cmd!(sh, "cargo build --quiet --locked --workspace --example predict_requests").run()?;
     let (model, cases) =

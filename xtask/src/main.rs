@@ -6,6 +6,7 @@ mod checks;
 mod dist;
 mod interop;
 mod notices;
+mod replicate;
 mod serve;
 mod tools;
 
@@ -15,7 +16,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{Args, Parser};
-use h5gauge_publish::{self as publish, Lock, Workspace};
+use h5gauge_publish::{self as publish, Artifacts, Lock, Trace, Workspace};
 use xshell::Shell;
 
 #[derive(Parser)]
@@ -53,7 +54,7 @@ enum Task {
     Test,
     /// Run rustfmt, clippy, ruff, mypy and actionlint
     Lint,
-    /// Hold h5gauge against h5py, netCDF and the HDF5 tools, and record what they do with attributes
+    /// Hold h5gauge against h5py, netCDF and the HDF5 tools, and record what they do with our studies
     Interop {
         /// Write nothing, and fail if the recorded observations are out of date
         #[arg(long)]
@@ -62,9 +63,15 @@ enum Task {
         #[arg(long, default_value_t = 2000)]
         cases: u32,
     },
+    /// Only the part of interop that runs replicate.py on each study, and records what it prints
+    Replicate {
+        /// Write nothing, and fail if a record is out of date
+        #[arg(long)]
+        check: bool,
+    },
     /// Check the pages in a browser, and the metadata with outside validators
     CheckSite,
-    /// Time h5gauge beside its peers, and rewrite docs/benchmarks.md
+    /// Time h5gauge beside its peers, rewrite docs/benchmarks.md, and publish it
     Bench,
     /// Build the release archive in target/dist
     Dist,
@@ -105,25 +112,12 @@ fn run(task: Task) -> Result<bool> {
     let root = sh.current_dir();
     match task {
         Task::Publish { no_measure, set_aside, patience } => {
-            let workspace = Workspace::load(&root)?;
-            let lock = Lock::acquire(&root)?;
-            let traces = if no_measure {
-                publish::committed_traces(&workspace)?
-            } else {
-                publish::measure(&workspace, build::measurer(&sh, patience.timeout)?)?
-            };
-            let artifacts = publish::render(&workspace, &traces)?;
-            let moved =
-                if set_aside { publish::set_aside(&lock, &artifacts)? } else { String::new() };
-            let _ = write!(std::io::stdout(), "{moved}");
-            let changes = publish::write(&lock, &artifacts)?;
-            // The work is done, whether or not anyone is still reading.
-            let _ = writeln!(std::io::stdout(), "{changes}");
+            publish(&sh, (!no_measure).then_some(patience), set_aside)?
         }
         Task::Verify { strict, patience } => {
             let workspace = Workspace::load(&root)?;
             let traces = publish::measure(&workspace, build::measurer(&sh, patience.timeout)?)?;
-            let artifacts = publish::render(&workspace, &traces)?;
+            let artifacts = render(&workspace, &traces)?;
             std::env::set_current_dir(&root)?;
             let verification = publish::compare(Path::new("."), &artifacts, strict)?;
             verification.report("cargo xtask publish")?;
@@ -136,12 +130,40 @@ fn run(task: Task) -> Result<bool> {
         Task::Serve { port, patience } => serve::serve(&sh, port, patience.timeout)?,
         Task::Test => checks::test(&sh)?,
         Task::Lint => checks::lint(&sh)?,
+        Task::Replicate { check } => replicate::record(&sh, check)?,
         Task::CheckSite => checks::site(&sh)?,
         Task::Interop { check, cases } => interop::interop(&sh, check, cases)?,
-        Task::Bench => interop::bench(&sh)?,
+        Task::Bench => {
+            interop::bench(&sh)?;
+            // The site carries the page.
+            publish(&sh, None, false)?
+        }
         Task::Dist => dist::dist(&sh)?,
         Task::Notices => print!("{}", notices::notices(&sh)?),
         Task::Setup => build::ensure_cmake(&sh)?,
     }
     Ok(true)
+}
+
+fn render(workspace: &Workspace, traces: &[Trace]) -> Result<Artifacts> {
+    let artifacts = publish::render(workspace, traces)?;
+    artifacts.warnings().for_each(|warning| eprintln!("{warning}"));
+    Ok(artifacts)
+}
+
+/// Without `measuring`, the committed traces serve.
+fn publish(sh: &Shell, measuring: Option<Patience>, set_aside: bool) -> Result<()> {
+    let workspace = Workspace::load(&sh.current_dir())?;
+    let lock = Lock::acquire(&sh.current_dir())?;
+    let traces = match measuring {
+        Some(patience) => publish::measure(&workspace, build::measurer(sh, patience.timeout)?)?,
+        None => publish::committed_traces(&workspace)?,
+    };
+    let artifacts = render(&workspace, &traces)?;
+    let moved = if set_aside { publish::set_aside(&lock, &artifacts)? } else { String::new() };
+    let _ = write!(std::io::stdout(), "{moved}");
+    let changes = publish::write(&lock, &artifacts)?;
+    // The work is done, whether or not anyone is still reading.
+    let _ = writeln!(std::io::stdout(), "{changes}");
+    Ok(())
 }

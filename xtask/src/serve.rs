@@ -46,7 +46,7 @@ pub(crate) fn serve(sh: &Shell, port: u16, timeout: Option<u64>) -> Result<()> {
 /// Changes whenever one of the wanted input files is saved, added or removed.
 fn fingerprint(root: &Path, wanted: impl Fn(&Path) -> bool) -> u64 {
     let mut hasher = DefaultHasher::new();
-    for folder in ["research", "site"] {
+    for folder in ["research", "site", "docs"] {
         let entries = walkdir::WalkDir::new(root.join(folder))
             .sort_by_file_name()
             .into_iter()
@@ -72,7 +72,7 @@ fn rebuild(
     let traces = publish::committed_traces(&workspace).or_else(|_| {
         let data_files = fingerprint(&root, |path| {
             path.extension().is_none_or(|ending| {
-                !["toml", "md", "html", "css", "js"].iter().any(|typed| ending == *typed)
+                !["toml", "bib", "md", "html", "css", "js"].iter().any(|typed| ending == *typed)
             })
         });
         let measure = build::measurer(sh, timeout)?;
@@ -86,7 +86,9 @@ fn rebuild(
             Ok(output)
         })
     })?;
-    publish::render(&workspace, &traces)
+    let artifacts = publish::render(&workspace, &traces)?;
+    artifacts.warnings().for_each(|warning| eprintln!("{warning}"));
+    Ok(artifacts)
 }
 
 fn respond(

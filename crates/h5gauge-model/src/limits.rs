@@ -26,6 +26,9 @@ pub const STUDY_ROWS: u64 = 10_000;
 pub const TRACED_SELECTIONS: u64 = 100_000;
 /// Bytes in one file that people type: a study file or a template.
 pub const TYPED_FILE_BYTES: u64 = 1 << 20;
+/// `references.bib`, or a study's record of replications.
+#[doc(hidden)]
+pub const BIBLIOGRAPHY_BYTES: u64 = 32 << 20;
 /// Bytes in one settings file, which `advise --save` fills with about 150 for each dataset.
 #[doc(hidden)]
 pub const SETTINGS_BYTES: u64 = 1 << 27;

@@ -5,7 +5,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::charts::Declared;
-use crate::fields::{Date, Text, Url};
+use crate::citations::DeclaredCitation;
+use crate::fields::{Date, StatedSha256, Text, Url};
 
 fn first_version() -> u32 {
     1
@@ -35,10 +36,12 @@ pub(crate) struct About {
     /// Columns that the page's table shows besides those of the CSV.
     #[serde(default)]
     pub(crate) extra_columns: Vec<String>,
+    /// The column that the table shows beside each case. The first that is charted, unless given.
+    pub(crate) main_column: Option<String>,
     /// The work that this study replicates.
     pub(crate) replicates: Option<Replicated>,
-    #[serde(default)]
-    pub(crate) citations: Vec<Citation>,
+    #[serde(default, skip_serializing)]
+    pub(crate) citations: Vec<DeclaredCitation>,
     /// The first opens the page.
     #[serde(default, skip_serializing)]
     pub(crate) charts: Vec<Declared>,
@@ -51,18 +54,8 @@ pub(crate) struct Replicated {
     pub(crate) creator: Text,
     pub(crate) url: Url,
     pub(crate) license: Text,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct Citation {
-    pub(crate) id: String,
-    pub(crate) title: Text,
-    pub(crate) url: Url,
-    pub(crate) accessed: Date,
-    /// The work that this citation is carried from.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub(crate) via: Option<Text>,
+    /// The SHA-256 of the original's CSV. Publishing stops unless this study's CSV has it too.
+    pub(crate) csv_sha256: Option<StatedSha256>,
 }
 
 impl About {
@@ -75,6 +68,16 @@ impl About {
         )?;
         check_unique(self.citations.iter().map(|citation| &citation.id)).at("citations")?;
         check_unique(self.charts.iter().map(|chart| &chart.id)).at("charts")
+    }
+
+    /// Fails if the study claims to equal a CSV with another hash.
+    pub(crate) fn check_claim(&self, csv_sha256: &str) -> Result<(), Problem> {
+        let claimed = self.replicates.as_ref().and_then(|original| original.csv_sha256.as_ref());
+        let message = format!(
+            "the study claims to equal this CSV, and its own has the SHA-256 {csv_sha256}. Restore its cases and columns, or remove `csv_sha256`"
+        );
+        Problem::unless(claimed.is_none_or(|it| it.0 == csv_sha256), "csv_sha256", message)
+            .at("replicates")
     }
 }
 
@@ -94,6 +97,10 @@ pub(crate) struct Site {
     pub(crate) repository: Option<Url>,
     /// What the pages tell readers to put before `verify`. "h5gauge", unless given.
     pub(crate) command: Option<Text>,
+    /// A folder of Markdown pages to put on the site, as a path from the workspace's root.
+    pub(crate) manual: Option<Text>,
+    /// The page of the manual that opens the site's index, up to its first subheading.
+    pub(crate) introduction: Option<Text>,
 }
 
 impl Site {

@@ -11,12 +11,14 @@ use h5gauge_model::{limits, text};
 use h5gauge_study::{Results, Source, did_you_mean};
 use minijinja::value::{Kwargs, Object, Rest, Serde, ValueOrKwargs};
 use minijinja::{Error, State, Value};
-use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, Options, Parser, Tag, TagEnd};
+use pulldown_cmark::{Event, HeadingLevel, Options, Tag, TagEnd};
 use serde_json::Map;
 
 use crate::charts::{Rows, shown};
+use crate::citations::{Bibliography, Citation, REFERENCES};
 use crate::engine::{self, Guarded, refusal};
-use crate::escape;
+use crate::theme::breakable;
+use crate::{escape, markdown};
 
 /// Private-use characters around the number of something set aside.
 const OPEN: char = '\u{e000}';
@@ -32,6 +34,8 @@ pub(crate) struct Article {
     pub(crate) lead_text: String,
     pub(crate) body: String,
     pub(crate) charts_used: BTreeSet<String>,
+    /// Those of `about.toml`, and then those of the bibliography in the order of first mention.
+    pub(crate) citations: Vec<Citation>,
 }
 
 /// What an article may draw on.
@@ -39,7 +43,8 @@ pub(crate) struct Material {
     pub(crate) rows: Rows,
     /// HTML by id.
     pub(crate) charts: BTreeMap<String, String>,
-    pub(crate) citations: Vec<String>,
+    pub(crate) citations: Mutex<Vec<Citation>>,
+    pub(crate) bibliography: Arc<Bibliography>,
 }
 
 #[derive(Clone, Debug)]
@@ -158,15 +163,25 @@ impl Material {
         Ok(Value::from_object(Insert { html, text: String::new(), chart: Some(id.into()) }))
     }
 
-    fn cite(&self, id: &str) -> Result<Value, Error> {
-        short(id)?;
-        let unknown = || {
-            refusal(format!(
-                "about.toml has no citation `{id}`. {}",
-                did_you_mean(id, self.citations.iter().map(String::as_str))
-            ))
-        };
-        let number = self.citations.iter().position(|known| known == id).ok_or_else(unknown)? + 1;
+    fn cite(&self, state: &State, id: &str) -> Result<Value, Error> {
+        let mut cited = self.citations.lock().map_err(refusal)?;
+        engine::charge(state, short(id)?.len() + cited.len())?;
+        let nth = cited.iter().position(|known| known.id == id).unwrap_or(cited.len());
+        if nth == cited.len() {
+            let found = self.bibliography.get(id).map_err(|error| {
+                // The mistake is in the bibliography, and its first line says where.
+                refusal(error.to_string().lines().next().unwrap_or_default())
+            })?;
+            let found = found.ok_or_else(|| {
+                let known = cited.iter().map(|it| it.id.as_str()).chain(self.bibliography.keys());
+                let offer = did_you_mean(id, known.collect::<BTreeSet<_>>());
+                refusal(format!(
+                    "about.toml has no citation `{id}`, and nor has {REFERENCES}. {offer}"
+                ))
+            })?;
+            cited.push(found);
+        }
+        let number = nth + 1;
         Ok(insert(
             format!("<a class=\"cite\" href=\"#citation-{number}\">[{number}]</a>"),
             String::new(),
@@ -176,22 +191,17 @@ impl Material {
 
 fn grid_html(grid: &h5gauge_study::Grid) -> String {
     let class = |nth: usize| if grid.header[nth].1 { " class=\"number\"" } else { "" };
-    let cells = |cells: Vec<&String>, open: &str, close: &str| -> String {
-        cells
-            .into_iter()
-            .enumerate()
-            .map(|(nth, cell)| format!("<{open}{}>{}</{close}>", class(nth), escape(cell)))
-            .collect()
+    let title = |(nth, column): (usize, &(String, bool))| {
+        format!("<th scope=\"col\"{}>{}</th>", class(nth), breakable(&column.0))
     };
-    let head =
-        cells(grid.header.iter().map(|column| &column.0).collect(), "th scope=\"col\"", "th");
-    let body: String = grid
-        .rows
-        .iter()
-        .map(|row| format!("<tr>{}</tr>\n", cells(row.iter().collect(), "td", "td")))
-        .collect();
+    let cell = |(nth, cell): (usize, &String)| format!("<td{}>{}</td>", class(nth), escape(cell));
+    let row = |row: &Vec<String>| {
+        format!("<tr>{}</tr>\n", row.iter().enumerate().map(cell).collect::<String>())
+    };
+    let head: String = grid.header.iter().enumerate().map(title).collect();
+    let body: String = grid.rows.iter().map(row).collect();
     format!(
-        "<div class=\"scroll\" tabindex=\"0\"><table>\n<thead><tr>{head}</tr></thead>\n<tbody>\n{body}</tbody></table></div>"
+        "<div class=\"scroll\" tabindex=\"0\"><table class=\"pinned\">\n<thead><tr>{head}</tr></thead>\n<tbody>\n{body}</tbody></table></div>"
     )
 }
 
@@ -222,7 +232,8 @@ pub(crate) fn render(
     });
     let it = material.clone();
     templates.add_function("chart", move |state: &State, id: &str| it.chart(state, id));
-    templates.add_function("cite", move |id: &str| material.cite(id));
+    let it = material.clone();
+    templates.add_function("cite", move |state: &State, id: &str| it.cite(state, id));
     templates.add_filter("bytes", text::bytes);
     let kept = inserts.clone();
     templates.set_formatter(move |out, state, value| {
@@ -265,42 +276,41 @@ pub(crate) fn render(
         );
     }
     let inserts = std::mem::take(&mut *inserts.lock().map_err(refusal)?);
-    assemble(&markdown, &inserts).ok_or_else(|| {
+    let citations = std::mem::take(&mut *material.citations.lock().map_err(refusal)?);
+    assemble(&markdown, &inserts, citations).ok_or_else(|| {
         source.error_at(0..0, "start the article with a paragraph that gives the finding")
     })
 }
 
-fn assemble(markdown: &str, inserts: &[Insert]) -> Option<Article> {
-    let events = harmless_events(markdown);
+fn assemble(markdown: &str, inserts: &[Insert], citations: Vec<Citation>) -> Option<Article> {
+    let mut events =
+        markdown::harmless_events(markdown, Options::ENABLE_SMART_PUNCTUATION, |url| {
+            Some(url.into())
+        });
+    for event in &mut events {
+        if let Event::Start(Tag::Heading { level, .. }) | Event::End(TagEnd::Heading(level)) = event
+        {
+            *level = HeadingLevel::H2.max(*level);
+        }
+    }
     let start = events
         .iter()
         .position(|event| *event == Event::Start(Tag::Paragraph))
         .filter(|start| *start == 0 || matches!(events[0], Event::Start(Tag::Heading { .. })))?;
     let end = events.iter().position(|event| *event == Event::End(TagEnd::Paragraph))?;
     let html = |events: &[Event<'_>]| {
-        let mut html = String::new();
-        pulldown_cmark::html::push_html(&mut html, events.iter().cloned());
-        let html = without_paragraphs_around_blocks(&html, inserts);
-        let html = html
-            .replace("<table>", "<div class=\"scroll\" tabindex=\"0\"><table>")
-            .replace("</table>", "</table></div>");
-        fill(&html.replace("<th>", "<th scope=\"col\">"), |nth| {
-            inserts.get(nth).map(|insert| &insert.html)
-        })
+        let html = without_paragraphs_around_blocks(&markdown::to_html(events), inserts);
+        fill(&html, |nth| inserts.get(nth).map(|insert| &insert.html))
     };
-    let words = events[start..end].iter().map(|event| match event {
-        Event::Text(words) | Event::Code(words) => words,
-        Event::SoftBreak | Event::HardBreak => " ",
-        _ => "",
-    });
     Some(Article {
         lead: html(&events[start + 1..end]),
-        lead_text: fill(&words.collect::<String>(), |nth| {
+        lead_text: fill(&markdown::words(&events[start..end]), |nth| {
             inserts.get(nth).map(|insert| &insert.text)
         })
         .replace(" .", "."),
         body: html(&events[end + 1..]),
         charts_used: inserts.iter().filter_map(|insert| insert.chart.clone()).collect(),
+        citations,
     })
 }
 
@@ -328,41 +338,4 @@ fn fill<'a>(text: &str, insert: impl Fn(usize) -> Option<&'a String>) -> String 
         None => part.to_owned(),
     };
     text.split(OPEN).map(part).collect()
-}
-
-/// The article's events, with raw HTML as text, no images, and no link that could run script.
-fn harmless_events(markdown: &str) -> Vec<Event<'_>> {
-    let is_harmless = |url: &str| {
-        ["https://", "http://", "mailto:"].iter().any(|scheme| url.starts_with(scheme))
-            || !url.contains(':')
-    };
-    let demoted = |level: HeadingLevel| level.max(HeadingLevel::H2);
-    let mut link_is_kept = true;
-    let events =
-        Parser::new_ext(markdown, Options::ENABLE_TABLES | Options::ENABLE_SMART_PUNCTUATION)
-            .filter_map(|event| {
-                Some(match event {
-                    Event::Html(raw) | Event::InlineHtml(raw) => Event::Text(raw),
-                    Event::Start(Tag::HtmlBlock) => Event::Start(Tag::Paragraph),
-                    Event::End(TagEnd::HtmlBlock) => Event::End(TagEnd::Paragraph),
-                    Event::Start(Tag::Image { .. }) | Event::End(TagEnd::Image) => return None,
-                    Event::Start(Tag::Link { link_type, dest_url, id, .. }) => {
-                        link_is_kept = is_harmless(&dest_url);
-                        Some(Event::Start(Tag::Link { link_type, dest_url, title: "".into(), id }))
-                            .filter(|_| link_is_kept)?
-                    }
-                    Event::End(TagEnd::Link) if !link_is_kept => return None,
-                    Event::Start(Tag::CodeBlock(_)) => {
-                        Event::Start(Tag::CodeBlock(CodeBlockKind::Indented))
-                    }
-                    Event::Start(Tag::Heading { level, id, classes, attrs }) => {
-                        Event::Start(Tag::Heading { level: demoted(level), id, classes, attrs })
-                    }
-                    Event::End(TagEnd::Heading(level)) => {
-                        Event::End(TagEnd::Heading(demoted(level)))
-                    }
-                    other => other,
-                })
-            });
-    events.collect()
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Result, bail};
+use h5gauge_model::text;
 use serde::Serialize;
 
 /// The folder that is deployed.
@@ -20,6 +21,7 @@ pub struct Artifacts {
     pub(crate) keys: BTreeMap<String, Vec<&'static str>>,
     /// The studies that were first measured on another kind of host, in words.
     pub(crate) other_hosts: Vec<(String, String)>,
+    pub(crate) warnings: Vec<String>,
 }
 
 pub(crate) fn pretty(value: &impl Serialize) -> Result<String> {
@@ -39,6 +41,13 @@ impl Artifacts {
     /// A file of the site, by its path from the site's root.
     pub fn site_file(&self, path: &str) -> Option<&[u8]> {
         self.files.get(&format!("{SITE}{path}")).map(Vec::as_slice)
+    }
+
+    /// What looks like a slip in the written files. Each may take several lines.
+    #[doc(hidden)]
+    pub fn warnings(&self) -> impl Iterator<Item = String> {
+        let printable = |it: &String| text::joined(it.lines().map(text::printable), "\n");
+        self.warnings.iter().map(move |warning| format!("warning: {}", printable(warning)))
     }
 
     pub(crate) fn has_folder(&self, path: &str) -> bool {

@@ -2,13 +2,16 @@
 
 use anyhow::Result;
 use h5gauge_report::csv::spreadsheet_safe;
-use h5gauge_study::{ColumnType, Results, cell_text, sha256};
+use h5gauge_study::{Column, ColumnType, Results, cell_text, sha256};
 use schemars::JsonSchema;
 use serde::Serialize;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
-use crate::about::{Citation, Replicated, Site};
+use crate::about::Site;
+use crate::citations::{Citation, revision};
 use crate::fields::{Date, Text, Url};
+use crate::replications::{Replication, SCRIPT_PATH};
+use crate::story::Story;
 use crate::traces::Trace;
 use crate::workspace::Study;
 
@@ -38,6 +41,13 @@ pub(crate) fn requirements(trace: &Trace) -> String {
         "# The measuring libraries: each Rust crate's name, version and checksum.\n{}",
         lines.collect::<String>()
     )
+}
+
+/// The libraries and the host, as one object.
+pub(crate) fn environment(trace: &Trace) -> Result<Map<String, Value>> {
+    let mut environment: Map<String, Value> = serde_json::from_value(json!(trace.raw.library))?;
+    environment.extend(serde_json::from_value::<Map<_, _>>(json!(trace.provenance.host))?);
+    Ok(environment)
 }
 
 /// A study's results, with all that is needed to check them. Each path is from the site's root.
@@ -77,7 +87,34 @@ pub(crate) struct Published {
     #[schemars(with = "std::collections::BTreeMap<String, h5gauge_model::Evidence>")]
     evidence: Map<String, Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(crate) replicates: Option<Replicated>,
+    pub(crate) replicates: Option<Original>,
+    /// A short hash that changes whenever the rows, the method, the limits or the citations do.
+    #[serde(default)]
+    pub(crate) revision: String,
+    /// A script that repeats the measurements on h5py alone.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    replicate_path: Option<&'static str>,
+    #[serde(default)]
+    replications: Vec<Replication>,
+    /// The columns that the pages show and the CSV lacks.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    extra_columns: Vec<PublishedColumn>,
+    /// Their cells: one object for each of `rows`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    extra_rows: Vec<Map<String, Value>>,
+}
+
+/// The work that a study replicates.
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Original {
+    title: Text,
+    creator: Text,
+    pub(crate) url: Url,
+    license: Text,
+    /// Checked to equal `hashes.csvSha256`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    csv_sha256: Option<Sha256>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -86,6 +123,12 @@ pub(crate) struct PublishedColumn {
     #[serde(rename = "type")]
     pub(crate) kind: ColumnType,
     pub(crate) description: &'static str,
+}
+
+impl From<&Column> for PublishedColumn {
+    fn from(column: &Column) -> Self {
+        Self { name: column.name, kind: column.kind, description: column.description }
+    }
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -107,20 +150,23 @@ impl Published {
         study: &Study,
         trace: &Trace,
         results: &Results,
+        story: &Story,
         csv: &[u8],
         generator: &str,
     ) -> Result<Self> {
         let (slug, about) = (&study.slug, &study.about);
-        let columns: Vec<_> =
-            results.published.iter().filter_map(|name| results.table.column(name)).collect();
-        let row = |row: &Map<String, Value>| {
-            results.published.iter().map(|name| (name.clone(), row[name].clone())).collect()
+        let named = |name: &String| results.table.column(name).copied();
+        let columns: Vec<_> = results.published.iter().filter_map(named).collect();
+        let is_extra = |column: &&Column| !results.published.iter().any(|name| name == column.name);
+        let extra: Vec<_> = story.columns_used.iter().filter(is_extra).copied().collect();
+        let rows_of = |columns: &[Column]| -> Vec<Map<String, Value>> {
+            let row = |row: &Map<String, Value>| {
+                columns.iter().map(|it| (it.name.into(), row[it.name].clone())).collect()
+            };
+            results.table.rows.iter().map(row).collect()
         };
-        let mut environment: Map<String, Value> =
-            serde_json::from_value(serde_json::to_value(&trace.raw.library)?)?;
-        environment.extend(serde_json::from_value::<Map<_, _>>(serde_json::to_value(
-            &trace.provenance.host,
-        )?)?);
+        let citations = &story.article.citations;
+        let claims = json!([rows_of(&columns), about.method, about.limits, citations]);
         let hash = |bytes: &[u8]| Sha256(sha256(bytes));
         let page = site.url(&format!("/analyses/{slug}/"));
         Ok(Self {
@@ -142,18 +188,11 @@ impl Published {
             requirements_path: format!("/research/{slug}/requirements.txt"),
             generator_path: GENERATOR_PATH,
             row_count: results.table.rows.len(),
-            columns: columns
-                .iter()
-                .map(|it| PublishedColumn {
-                    name: it.name,
-                    kind: it.kind,
-                    description: it.description,
-                })
-                .collect(),
-            rows: results.table.rows.iter().map(row).collect(),
+            columns: columns.iter().map(Into::into).collect(),
+            rows: rows_of(&columns),
             method: about.method.clone(),
             limits: about.limits.clone(),
-            environment,
+            environment: environment(trace)?,
             fixture: results.fixture.clone(),
             hashes: Hashes {
                 source_sha256: hash(study.source.text.as_bytes()),
@@ -162,12 +201,29 @@ impl Published {
                 requirements_sha256: hash(requirements(trace).as_bytes()),
                 generator_sha256: hash(generator.as_bytes()),
             },
-            citations: about.citations.clone(),
+            citations: citations.clone(),
             evidence: columns
                 .iter()
+                .chain(&extra)
                 .filter_map(|column| Some((column.name.into(), column.evidence?.name().into())))
                 .collect(),
-            replicates: about.replicates.clone(),
+            replicates: about.replicates.clone().map(|it| Original {
+                title: it.title,
+                creator: it.creator,
+                url: it.url,
+                license: it.license,
+                csv_sha256: it.csv_sha256.map(|stated| Sha256(stated.0)),
+            }),
+            revision: revision(&claims),
+            replicate_path: study.spec.replication_script().map(|_| SCRIPT_PATH),
+            replications: study
+                .replications
+                .iter()
+                .flatten()
+                .flat_map(|it| it.judge(results))
+                .collect(),
+            extra_columns: extra.iter().map(Into::into).collect(),
+            extra_rows: if extra.is_empty() { Vec::new() } else { rows_of(&extra) },
         })
     }
 

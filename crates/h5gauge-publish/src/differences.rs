@@ -97,7 +97,9 @@ fn category_of_key(at: &str, is_dataset: bool, otherwise: Category) -> Category 
         ("environment" | "library" | "locked" | "generatedAt", _) | (_, "requirementsSha256") => {
             Category::Environment
         }
-        (_, "generatorSha256") | ("columns", "description") => Category::Presentation,
+        (_, "generatorSha256") | ("columns", "description") | ("extraColumns" | "extraRows", _) => {
+            Category::Presentation
+        }
         (
             "rows" | "rowCount" | "columns" | "evidence" | "evidenceType" | "fixture" | "hashes",
             _,

@@ -1,5 +1,6 @@
 //! The kinds of value in the files that maintainers edit, each checked as it is read.
 
+use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -64,5 +65,63 @@ impl TryFrom<String> for Text {
         } else {
             Ok(Self(text.trim().into()))
         }
+    }
+}
+
+/// Without the address of a resolver.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(try_from = "String")]
+#[schemars(with = "String")]
+pub(crate) struct Doi(pub(crate) String);
+
+impl TryFrom<String> for Doi {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let text = text.trim();
+        let (before, doi) = text.split_at(text.find("10.").unwrap_or(0));
+        let before = before.trim_end().to_lowercase();
+        let doi = match &*before {
+            "" | "doi:" | "doi" => doi.into(),
+            _ if before.ends_with("doi.org/") => percent_decode_str(doi).decode_utf8_lossy(),
+            _ => "".into(),
+        };
+        let is_whole = doi.split_once('/').is_some_and(|(prefix, suffix)| {
+            let is_number = prefix.chars().all(|c| c.is_ascii_digit() || c == '.');
+            let is_one_word = !suffix.contains(|c: char| c.is_whitespace() || c.is_control());
+            prefix.starts_with("10.") && is_number && !suffix.is_empty() && is_one_word
+        });
+        if is_whole {
+            Ok(Self(doi.into()))
+        } else {
+            Err(format!(
+                "{text:?} is not a DOI: write it as 10.1000/xyz, or as https://doi.org/10.1000/xyz"
+            ))
+        }
+    }
+}
+
+impl Doi {
+    pub(crate) fn url(&self) -> Url {
+        const RESERVED: &AsciiSet =
+            &CONTROLS.add(b'"').add(b'#').add(b'%').add(b'<').add(b'>').add(b'?');
+        Url(format!("https://doi.org/{}", utf8_percent_encode(&self.0, RESERVED)))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(try_from = "String")]
+#[schemars(with = "String", extend("pattern" = "^\\s*(sha256:)?[0-9a-fA-F]{64}\\s*$"))]
+pub(crate) struct StatedSha256(pub(crate) String);
+
+impl TryFrom<String> for StatedSha256 {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        let digits = text.trim().trim_start_matches("sha256:").to_lowercase();
+        let is_whole = digits.len() == 64 && digits.chars().all(|c| c.is_ascii_hexdigit());
+        is_whole
+            .then_some(Self(digits))
+            .ok_or("this is not a SHA-256: give all 64 digits, as sha256sum prints them")
     }
 }

@@ -13,21 +13,27 @@ mod about;
 mod article;
 mod artifacts;
 pub mod charts;
+mod citations;
 mod compare;
 mod dataset;
 mod differences;
 mod engine;
 mod fields;
 mod manifest;
+mod manual;
+mod markdown;
 mod markers;
 mod metadata;
 mod ownership;
 mod pages;
 mod render;
+mod replications;
 pub mod scaffold;
+mod story;
 mod theme;
 mod traces;
 mod typed;
+mod warnings;
 mod workspace;
 mod write;
 
@@ -40,6 +46,8 @@ pub use h5gauge_report::html::{escape, to_html};
 #[doc(inline)]
 pub use h5gauge_report::{Block, Document};
 pub use render::render;
+#[doc(hidden)]
+pub use replications::{Replicable, ScriptRun};
 pub use traces::{Trace, committed_traces, measure};
 pub use typed::{read_source, read_source_up_to};
 pub use workspace::Workspace;

@@ -1,16 +1,20 @@
 //! The site's pages: what each template is given.
 
 use anyhow::Result;
-use h5gauge_model::text;
-use h5gauge_study::{Blame, ColumnType, Problem, Results, cell_text};
+use h5gauge_model::{Evidence, text};
+use h5gauge_study::{Column, ColumnType, Results, cell_text};
 use serde::Serialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::article::{self, Material};
-use crate::charts::{self, Figure, Rows, shown};
+use crate::charts::{self, Rows, is_bytes, shown};
+use crate::citations::OwnCitation;
 use crate::dataset::Published;
 use crate::metadata::json_ld;
+use crate::story::Story;
 use crate::workspace::{Study, Workspace};
+
+/// The columns that a folded table of results shows on a wide screen.
+const UNFOLDED_COLUMNS: usize = 7;
 
 /// A study as the index shows it.
 #[derive(Serialize)]
@@ -28,55 +32,46 @@ pub(crate) struct StudyPages {
 }
 
 pub(crate) fn index(workspace: &Workspace, studies: &[Teaser]) -> Result<String> {
-    workspace
-        .theme
-        .render("index.html", json!({ "site": workspace.site, "root": "", "studies": studies }))
+    let (site, introduction) = (&workspace.site, workspace.manual.introduction());
+    let context =
+        json!({ "site": site, "root": "", "studies": studies, "introduction": introduction });
+    workspace.theme.render("index.html", context)
+}
+
+/// Each page of the manual, by its path from the site's root.
+pub(crate) fn of_manual(workspace: &Workspace) -> Result<Vec<(String, String)>> {
+    let pages = workspace.manual.pages();
+    let render = |file: &str, page: Value| {
+        let context =
+            json!({ "site": workspace.site, "root": "../", "pages": pages, "page": page });
+        Ok((format!("/manual/{file}"), workspace.theme.render("manual.html", context)?))
+    };
+    // A page that is named `index` comes later, and so replaces the bare list of pages.
+    let contents = workspace.site.manual.iter().map(|_| render("index.html", Value::Null));
+    contents.chain(pages.iter().map(|page| render(&page.file, json!(page)))).collect()
 }
 
 pub(crate) fn of_study(
     workspace: &Workspace,
     study: &Study,
     results: &Results,
+    story: Story,
     dataset: &Published,
 ) -> Result<StudyPages> {
-    let (about, theme, rows) = (&study.about, &workspace.theme, Rows::of(results));
-    let locate = |problem: Problem| study.about_source.locate(problem);
-    let draw = |figure: &Figure| {
-        theme.render("chart.html", json!({ "figure": figure })).map(|html| html.trim().to_owned())
+    let page = workspace.theme.render("study.html", page(workspace, results, &story, dataset))?;
+    let trace =
+        workspace.theme.render("trace.html", trace(workspace, results, &story, dataset)?)?;
+    let teaser = Teaser {
+        slug: study.slug.clone(),
+        title: study.about.title.0.clone(),
+        finding: story.article.lead_text,
+        chart: story.charts.into_iter().next().map(|chart| chart.1),
     };
-    let mut charts = Vec::new();
-    for (nth, chart) in about.charts.iter().enumerate() {
-        charts.push((
-            chart.id.clone(),
-            draw(
-                &chart
-                    .draw(&rows, &results.details, study.spec.tones())
-                    .at(nth)
-                    .at("charts")
-                    .map_err(locate)?,
-            )?,
-        ));
-    }
-    let mut columns = Vec::new();
-    for (nth, name) in results
-        .published
-        .iter()
-        .chain(about.extra_columns.iter().filter(|name| !results.published.contains(name)))
-        .enumerate()
-    {
-        columns.push(
-            *rows
-                .column(name)
-                .at(nth.saturating_sub(results.published.len()))
-                .at("extra_columns")
-                .map_err(locate)?,
-        );
-    }
-    let citations = about.citations.iter().map(|citation| citation.id.clone()).collect();
-    let material =
-        Material { rows: rows.clone(), charts: charts.iter().cloned().collect(), citations };
-    let article = article::render(&study.article, results, &dataset.environment, material)?;
+    Ok(StudyPages { page, trace, teaser })
+}
 
+fn page(workspace: &Workspace, results: &Results, story: &Story, dataset: &Published) -> Value {
+    let (site, article, columns) = (&workspace.site, &story.article, &story.table_columns);
     let unused =
         |(id, html): &(String, String)| (!article.charts_used.contains(id)).then(|| html.clone());
     let cells = |row: &serde_json::Map<_, _>| {
@@ -84,53 +79,101 @@ pub(crate) fn of_study(
     };
     let environment = dataset.environment.iter().filter(|(_, value)| !value.is_null());
     let environment = environment.map(|(name, value)| {
-        (
-            name,
-            value.as_array().map_or_else(
-                || cell_text(value),
-                |list| text::joined(list.iter().map(cell_text), " to "),
-            ),
-        )
+        let list = value.as_array().map(|list| text::joined(list.iter().map(cell_text), " to "));
+        (name, list.unwrap_or_else(|| cell_text(value)))
     });
-    let page = json!({
-        "site": workspace.site,
+    let citation = OwnCitation {
+        slug: &dataset.slug,
+        creator: &site.creator.0,
+        title: &dataset.title.0,
+        site: &site.title.0,
+        year: &dataset.published.0[..4],
+        updated: &dataset.updated.0,
+        revision: &dataset.revision,
+        csv_sha256: &dataset.hashes.csv_sha256.0,
+        url: site.base_url.as_ref().map(|_| &*dataset.human_page),
+    };
+    json!({
+        "site": site,
         "root": "../../",
         "dataset": dataset,
         "jsonPath": dataset.json_path(),
-        "jsonLd": json_ld(&workspace.site, dataset),
+        "jsonLd": json_ld(site, dataset),
+        "bibtex": citation.bibtex(),
         "lead": article.lead,
         "leadText": article.lead_text,
-        "firstChart": charts.first().and_then(unused),
+        "firstChart": story.charts.first().and_then(unused),
         "article": article.body,
-        "otherCharts": charts.iter().skip(1).filter_map(unused).collect::<Vec<_>>(),
+        "otherCharts": story.charts.iter().skip(1).filter_map(unused).collect::<Vec<_>>(),
         "columns": columns,
+        "key": results.key,
+        "layout": layout(columns, &results.key, story.main_column),
         "numeric": columns.iter().map(|column| column.kind == ColumnType::Number).collect::<Vec<_>>(),
         "rows": results.table.rows.iter().map(cells).collect::<Vec<_>>(),
         "environment": environment.collect::<Vec<_>>(),
-    });
-
-    let mut details = Vec::new();
-    for (row, detail) in results.details.iter().enumerate() {
-        let timeline = (!detail.timeline.is_empty())
-            .then(|| charts::timeline("Hits and misses", &[(String::new(), &detail.timeline)]));
-        let byte_map =
-            detail.byte_map.as_ref().filter(|_| timeline.is_none()).map(|map| {
-                charts::byte_map("The file, from start to end", &[(String::new(), map)])
-            });
-        let figure = timeline.or(byte_map).as_ref().map(draw).transpose()?;
-        details.push(json!({ "title": rows.title(row), "facts": detail.facts, "steps": detail.steps, "figure": figure, "stepped": !detail.timeline.is_empty() }));
-    }
-    let trace =
-        json!({ "site": workspace.site, "root": "../../", "dataset": dataset, "details": details });
-    let teaser = Teaser {
-        slug: study.slug.clone(),
-        title: about.title.0.clone(),
-        finding: article.lead_text,
-        chart: charts.into_iter().next().map(|chart| chart.1),
-    };
-    Ok(StudyPages {
-        page: theme.render("study.html", page)?,
-        trace: theme.render("trace.html", trace)?,
-        teaser,
     })
+}
+
+/// Each column's position and classes, in the order shown: the case, its result, the other keys, the rest.
+fn layout(columns: &[Column], key: &[&str], main: &str) -> Vec<(usize, String)> {
+    let leading: Vec<&str> =
+        key.iter().take(1).chain([&main]).chain(key.iter().skip(1)).copied().collect();
+    let rank = |at: &usize| leading.iter().position(|name| *name == columns[*at].name);
+    let mut order: Vec<usize> = (0..columns.len()).collect();
+    // A result that is predicted or inferred is followed by one that is measured.
+    let is_measured = |column: &Column| column.evidence == Some(Evidence::Measured);
+    let is_backed = columns.iter().any(|it| it.name == main && is_measured(it));
+    let backing = columns.iter().position(is_measured).filter(|_| !is_backed);
+    order.sort_by_key(|at| (rank(at).unwrap_or(usize::MAX), Some(*at) != backing));
+    let classes = |place: usize, at: usize| {
+        let classes = [
+            (columns[at].kind == ColumnType::Number, "number"),
+            (columns[at].name == main, "result"),
+            (rank(&at).is_none(), if place < UNFOLDED_COLUMNS { "minor" } else { "folded" }),
+        ];
+        text::joined(classes.iter().filter(|it| it.0).map(|it| it.1), " ")
+    };
+    order.into_iter().enumerate().map(|(place, at)| (at, classes(place, at))).collect()
+}
+
+fn trace(
+    workspace: &Workspace,
+    results: &Results,
+    story: &Story,
+    dataset: &Published,
+) -> Result<Value> {
+    let (rows, pieces, mut details) = (Rows::of(results), results.pieces(), Vec::new());
+    for (row, detail) in results.details.iter().enumerate() {
+        let stepped = !detail.timeline.is_empty();
+        let figure = if stepped {
+            Some(charts::timeline("Hits and misses", &[(String::new(), &detail.timeline)]))
+        } else {
+            let files = detail.byte_map.as_ref().map(|map| [(String::new(), map)]);
+            files.map(|files| charts::piece_map("The file, from start to end", &files, &pieces))
+        };
+        let cells = story.columns_used.iter().filter_map(|column| {
+            let cell = Some(rows.cell(row, column.name)).filter(|it| !cell_text(it).is_empty())?;
+            Some((column.name, in_every_form(column.name, cell)))
+        });
+        details.push(json!({
+            "title": rows.title(row),
+            "cells": cells.collect::<Vec<_>>(),
+            "facts": detail.facts,
+            "steps": detail.steps,
+            "figure": figure.map(|figure| workspace.theme.draw(&figure)).transpose()?,
+            "stepped": stepped,
+        }));
+    }
+    Ok(json!({ "site": workspace.site, "root": "../../", "dataset": dataset, "details": details }))
+}
+
+/// A cell as an article may have shown it, and exactly if that is rounded.
+fn in_every_form(column: &str, cell: &Value) -> String {
+    let (shown, exact) = (shown(cell), cell_text(cell));
+    match cell.as_u64().filter(|_| is_bytes(column)).map(text::bytes) {
+        Some(size) if size == format!("{shown} B") => size,
+        Some(size) => format!("{shown} ({size})"),
+        None if cell.is_f64() && shown != exact => format!("{shown} ({exact})"),
+        None => shown,
+    }
 }

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use h5gauge_model::text;
+use h5gauge_report::charts::Figure;
 use h5gauge_report::html::{self, escape};
 use h5gauge_study::sha256;
 use minijinja::value::Serde;
@@ -17,8 +18,9 @@ use crate::typed::read_typed;
 /// Raised when the published formats change in a way that readers must know of.
 const OUTPUT_FORMAT: u32 = 1;
 
-const PAGES: [(&str, &str); 3] = [
+const PAGES: [(&str, &str); 4] = [
     ("index.html", include_str!("../theme/templates/index.html")),
+    ("manual.html", include_str!("../theme/templates/manual.html")),
     ("study.html", include_str!("../theme/templates/study.html")),
     ("trace.html", include_str!("../theme/templates/trace.html")),
 ];
@@ -35,7 +37,13 @@ pub(crate) struct Theme {
 impl Theme {
     fn built_in() -> Result<Self> {
         let mut environment = engine::strict_environment(true)?;
-        environment.add_filter("breakable", breakable);
+        for (name, to_html) in
+            [("breakable", breakable as fn(&str) -> String), ("code_spans", code_spans)]
+        {
+            environment.add_filter(name, move |state: &State, words: &str| {
+                engine::charge(state, words.len()).map(|()| Value::from_safe_string(to_html(words)))
+            });
+        }
         environment.set_formatter(|out, state, value| {
             Ok(out.write_str(&html::printed(value, engine::spelled_out(state, value)?))?)
         });
@@ -79,6 +87,10 @@ impl Theme {
             .map_err(template_error)
     }
 
+    pub(crate) fn draw(&self, figure: &Figure) -> Result<String> {
+        Ok(self.render("chart.html", serde_json::json!({ "figure": figure }))?.trim().to_owned())
+    }
+
     /// By path from the site's root.
     pub(crate) fn assets(&self) -> impl Iterator<Item = (&str, &[u8])> {
         self.assets.iter().map(|(name, bytes)| (name.as_str(), bytes.as_slice()))
@@ -99,14 +111,20 @@ impl Theme {
     }
 }
 
-/// A camelCase name that may wrap between its words, so that a wide table fits.
-fn breakable(state: &State, name: &str) -> Result<Value, Error> {
-    engine::charge(state, name.len())?;
-    let letters = escape(name);
-    let marked = letters
-        .chars()
-        .map(|c| format!("{}{c}", if c.is_ascii_uppercase() { "<wbr>" } else { "" }));
-    Ok(Value::from_safe_string(marked.collect()))
+/// As HTML, a camelCase name that may wrap between its words, so that a wide table fits.
+pub(crate) fn breakable(name: &str) -> String {
+    let mark = |c: char| format!("{}{c}", if c.is_ascii_uppercase() { "<wbr>" } else { "" });
+    escape(name).chars().map(mark).collect()
+}
+
+/// As HTML, plain text in which a pair of backticks marks code.
+fn code_spans(words: &str) -> String {
+    let (mut html, mut rest) = (String::new(), words);
+    while let [before, code, after] = rest.splitn(3, '`').collect::<Vec<_>>()[..] {
+        html += &format!("{}<code>{}</code>", escape(before), escape(code));
+        rest = after;
+    }
+    html + &escape(rest)
 }
 
 fn template_error(error: Error) -> anyhow::Error {

@@ -1,12 +1,16 @@
 //! Everything that people wrote, read and checked before any measuring starts.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 use h5gauge_model::text;
-use h5gauge_study::{Source, Spec};
+use h5gauge_study::{Blame, Source, Spec, sha256};
 
 use crate::about::{About, Site};
+use crate::citations::{Bibliography, Citation};
+use crate::manual::Manual;
+use crate::replications::{self, Record, Replicable};
 use crate::theme::Theme;
 use crate::typed::read_typed;
 
@@ -16,6 +20,8 @@ pub struct Workspace {
     pub(crate) root: PathBuf,
     pub(crate) site: Site,
     pub(crate) theme: Theme,
+    pub(crate) manual: Manual,
+    pub(crate) bibliography: Arc<Bibliography>,
     /// In the order of the index page.
     pub(crate) studies: Vec<Study>,
 }
@@ -27,6 +33,10 @@ pub(crate) struct Study {
     pub(crate) about_source: Source,
     pub(crate) about: About,
     pub(crate) article: Source,
+    /// Those that `about.toml` lists. The article may cite more.
+    pub(crate) citations: Vec<Citation>,
+    /// A record that is stale or spoilt only earns a warning.
+    pub(crate) replications: Result<Option<Record>, String>,
 }
 
 /// A slug is a folder's name and part of a URL.
@@ -52,26 +62,41 @@ impl Workspace {
         slugs.retain(|slug| {
             STUDY_FILES.iter().any(|file| root.join("research").join(slug).join(file).exists())
         });
+        let bibliography = Arc::new(Bibliography::load(root));
         let mut studies: Vec<Study> = slugs
             .iter()
-            .map(|slug| Study::load(root, &slug.to_string_lossy()))
+            .map(|slug| Study::load(root, &slug.to_string_lossy(), &bibliography))
             .collect::<Result<_>>()?;
         studies.sort_by_key(|study| study.about.position);
 
         let source = read_typed(root, "site/site.toml")?;
         let site: Site = source.parse()?;
         site.check().map_err(|problem| source.locate(problem))?;
-        Ok(Self { root: root.into(), site, theme: Theme::load(root)?, studies })
+        let (theme, manual) = (Theme::load(root)?, Manual::load(root, &site, &source)?);
+        Ok(Self { root: root.into(), site, theme, manual, bibliography, studies })
     }
 
     /// Each study's `study.toml`.
     pub fn sources(&self) -> Vec<Source> {
         self.studies.iter().map(|study| study.source.clone()).collect()
     }
+
+    #[doc(hidden)]
+    pub fn replicable(&self) -> Vec<Replicable> {
+        let of = |study: &Study| {
+            Some(Replicable {
+                study_path: study.path("study.toml"),
+                record_path: study.path(replications::FILE),
+                script: study.spec.replication_script()?,
+                source_sha256: sha256(&study.source.text),
+            })
+        };
+        self.studies.iter().filter_map(of).collect()
+    }
 }
 
 impl Study {
-    fn load(root: &Path, slug: &str) -> Result<Self> {
+    fn load(root: &Path, slug: &str, bibliography: &Bibliography) -> Result<Self> {
         let folder = format!("research/{slug}");
         check_slug(slug).with_context(|| format!("rename {}", text::printable(&folder)))?;
         if root.join(&folder).is_symlink() {
@@ -85,7 +110,23 @@ impl Study {
         let spec = Spec::parse(&source)?;
         let about: About = about_source.parse()?;
         about.check().map_err(|problem| about_source.locate(problem))?;
-        Ok(Self { slug: slug.into(), source, spec, about_source, about, article })
+        let mut citations = Vec::new();
+        for (nth, declared) in about.citations.iter().enumerate() {
+            let resolved = declared.resolve(bibliography).at(nth).at("citations");
+            citations.push(resolved.map_err(|problem| about_source.locate(problem))?);
+        }
+        let record = Record::read(root, &format!("{folder}/{}", replications::FILE), &source);
+        let replications = record.map_err(|error| error.to_string());
+        Ok(Self {
+            slug: slug.into(),
+            source,
+            spec,
+            about_source,
+            about,
+            article,
+            citations,
+            replications,
+        })
     }
 
     pub(crate) fn path(&self, file: &str) -> String {

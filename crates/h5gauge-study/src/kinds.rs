@@ -96,6 +96,13 @@ impl Spec {
         }
     }
 
+    /// A second implementation, in Python, if it can repeat any of this study's cases.
+    #[doc(hidden)]
+    pub fn replication_script(&self) -> Option<&'static str> {
+        let Self::Reads(spec) = self else { return None };
+        spec.replication_script()
+    }
+
     /// Turns observations into a table, and fails if a case did not give the count it expects.
     pub fn tabulate(&self, source: &Source, raw: &RawTrace) -> Result<Results> {
         fn observations<T: DeserializeOwned>(raw: &RawTrace) -> Result<T> {

@@ -56,7 +56,7 @@ impl Observation {
 pub(crate) fn tone_of(word: &str) -> Tone {
     let tones = [
         (Verdict::Ok, Tone::Good),
-        (Verdict::Partial, Tone::Missing),
+        (Verdict::Partial, Tone::Altered),
         (Verdict::Fails, Tone::Failed),
     ];
     tones.into_iter().find(|it| <&str>::from(it.0) == word).map_or(Tone::Neutral, |it| it.1)

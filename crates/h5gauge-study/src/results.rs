@@ -1,10 +1,11 @@
 //! What a study hands to the publisher, which knows tables and not HDF5.
 
-use h5gauge_file::storage::ByteMap;
-use h5gauge_model::{Evidence, Tick};
+use h5gauge_file::storage::{ByteMap, ChunkRecord};
+use h5gauge_model::{Evidence, Tick, text};
 use h5gauge_report::Grid;
+use h5gauge_report::charts::Piece;
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 pub struct Results {
@@ -18,6 +19,20 @@ pub struct Results {
     pub fixture: Value,
     /// What lies behind each row.
     pub details: Vec<Detail>,
+}
+
+impl Results {
+    /// Where each chunk of the fixture lies, if the trace lists them.
+    #[doc(hidden)]
+    pub fn pieces(&self) -> Vec<Piece> {
+        let chunks = Vec::<ChunkRecord>::deserialize(&self.fixture["chunks"]).unwrap_or_default();
+        let piece = |chunk: ChunkRecord| Piece {
+            name: text::coordinate(&chunk.coordinate),
+            offset: chunk.offset,
+            bytes: chunk.stored_bytes,
+        };
+        chunks.into_iter().map(piece).collect()
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]

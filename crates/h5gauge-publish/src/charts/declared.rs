@@ -2,12 +2,12 @@
 
 use h5gauge_model::text;
 use h5gauge_report::charts::{Tone, matrix};
-use h5gauge_study::{Blame, Detail, Problem};
+use h5gauge_study::{Blame, Problem, Results};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::{Axis, Bar, Figure, Rows, Series, bars, byte_map, lines, shown, timeline};
+use super::{Axis, Bar, Figure, Rows, Series, bars, is_bytes, lines, piece_map, shown, timeline};
 use crate::fields::Text;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -35,7 +35,7 @@ pub(crate) struct Declared {
     label: Option<String>,
     /// The columns to draw: one for bars and a matrix, one or more for stacks and lines.
     #[serde(default)]
-    values: Vec<String>,
+    pub(crate) values: Vec<String>,
     /// What the legend calls each of `values`.
     #[serde(default)]
     names: Vec<Text>,
@@ -52,10 +52,6 @@ pub(crate) struct Declared {
     shares: bool,
 }
 
-fn is_bytes(column: &str) -> bool {
-    column.to_lowercase().contains("bytes")
-}
-
 /// The different values, in order of first appearance.
 fn distinct(values: impl Iterator<Item = String>) -> Vec<String> {
     let mut seen = std::collections::HashSet::new();
@@ -66,7 +62,7 @@ impl Declared {
     pub(crate) fn draw(
         &self,
         rows: &Rows,
-        details: &[Detail],
+        results: &Results,
         tone_of: fn(&str) -> Tone,
     ) -> Result<Figure, Problem> {
         let chosen = rows.matching(&self.conditions).at("where")?;
@@ -74,7 +70,7 @@ impl Declared {
         rows.column(label_column).at("label")?;
         self.check_values(rows)?;
         let label = |row: &usize| shown(rows.cell(*row, label_column));
-        let title = &self.title.0;
+        let (title, details) = (&self.title.0, &results.details);
 
         let figure = match self.kind {
             Kind::Bars | Kind::Stacked => self.bars(rows, &chosen, &label),
@@ -111,7 +107,7 @@ impl Declared {
                     .iter()
                     .map(|row| Some((label(row), details[*row].byte_map.as_ref()?)))
                     .collect();
-                byte_map(
+                piece_map(
                     title,
                     &files.ok_or_else(|| {
                         Problem::new(
@@ -119,6 +115,7 @@ impl Declared {
                             "a byte map needs a study of storage, or a full trace of reads",
                         )
                     })?,
+                    &results.pieces(),
                 )
             }
         };

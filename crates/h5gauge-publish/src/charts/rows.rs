@@ -1,5 +1,8 @@
 //! A study's rows, as charts and articles look things up in them.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
 use anyhow::{Context, Result, ensure};
 use h5gauge_model::text;
 use h5gauge_study::{Column, ColumnType, Results, cell_text, did_you_mean};
@@ -10,6 +13,12 @@ pub(crate) struct Rows {
     columns: Vec<Column>,
     rows: Vec<Map<String, Value>>,
     key: Vec<&'static str>,
+    /// For each column, whether this or a clone was asked for it. Whatever is shown must be published.
+    asked_for: Arc<[AtomicBool]>,
+}
+
+pub(crate) fn is_bytes(column: &str) -> bool {
+    column.to_lowercase().contains("bytes")
 }
 
 /// A cell as a page shows it.
@@ -27,6 +36,7 @@ impl Rows {
             columns: results.table.columns.clone(),
             rows: results.table.rows.clone(),
             key: results.key.clone(),
+            asked_for: results.table.columns.iter().map(|_| false.into()).collect(),
         }
     }
 
@@ -36,10 +46,15 @@ impl Rows {
 
     pub(crate) fn column(&self, name: &str) -> Result<&Column> {
         let offer = || did_you_mean(name, self.columns.iter().map(|column| column.name));
-        self.columns
-            .iter()
-            .find(|column| column.name == name)
-            .with_context(|| format!("unknown column `{name}`. {}", offer()))
+        let at = self.columns.iter().position(|column| column.name == name);
+        let at = at.with_context(|| format!("unknown column `{name}`. {}", offer()))?;
+        self.asked_for[at].store(true, Relaxed);
+        Ok(&self.columns[at])
+    }
+
+    pub(crate) fn columns_asked_for(&self) -> Vec<&'static str> {
+        let pairs = self.columns.iter().zip(self.asked_for.iter());
+        pairs.filter(|(_, asked)| asked.load(Relaxed)).map(|(column, _)| column.name).collect()
     }
 
     pub(crate) fn is_numeric(&self, name: &str) -> Result<bool> {

@@ -62,6 +62,24 @@ impl Folder {
         fs::write(self.path(file), bytes).unwrap();
     }
 
+    pub(crate) fn append(&self, file: &str, text: &str) {
+        self.write(file, self.read(file) + text);
+    }
+
+    #[track_caller]
+    pub(crate) fn has(&self, file: &str, parts: &[&str]) {
+        let text = self.read(file);
+        parts.iter().for_each(|part| assert!(text.contains(part), "no {part:?} in:\n{text}"));
+    }
+
+    pub(crate) fn dataset(&self) -> serde_json::Value {
+        serde_json::from_str(&self.read(&CSV.replace(".csv", ".json"))).unwrap()
+    }
+
+    pub(crate) fn warnings(&self) -> String {
+        self.render().unwrap().warnings().collect()
+    }
+
     /// Replaces the first `old`, and returns the number of its line.
     #[track_caller]
     pub(crate) fn edit(&self, file: &str, old: &str, new: &str) -> usize {

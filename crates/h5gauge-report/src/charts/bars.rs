@@ -53,4 +53,5 @@ pub fn bars(title: &str, parts: &[String], bars: &[Bar], shares: bool) -> Figure
             .collect(),
         drawings: vec![drawing],
     }
+    .with_only_drawn_in_legend()
 }

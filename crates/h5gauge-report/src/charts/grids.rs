@@ -1,5 +1,7 @@
 //! Charts made of cells: a matrix, a timeline of hits and misses, a heat map and a map of bytes.
 
+use std::collections::BTreeSet;
+
 use h5gauge_file::storage::ByteMap;
 use h5gauge_model::{HeatMap, Tick, text};
 
@@ -26,6 +28,16 @@ impl Tone {
     /// Stylesheets of people's own depend on these names.
     fn class(self) -> &'static str {
         ["ok", "changed", "hidden", "fails", "other"][self as usize]
+    }
+
+    fn meaning(self) -> Option<&'static str> {
+        match self {
+            Self::Good => Some("read as stored"),
+            Self::Altered => Some("read, but not all as stored"),
+            Self::Missing => Some("left out, with no error"),
+            Self::Failed => Some("an error"),
+            Self::Neutral => None,
+        }
     }
 }
 
@@ -85,9 +97,14 @@ pub fn matrix(
         columns.join(", "),
         text::joined(rows.iter().zip(cells).map(describe), "; ")
     );
+    let words: BTreeSet<_> = cells.iter().flatten().map(|it| (tone_of(it) as usize, it)).collect();
+    let key = |(_, word): (_, &String)| {
+        Some((tone_of(word).class().into(), format!("{word}: {}", tone_of(word).meaning()?)))
+    };
     Figure {
         title: title.into(),
         description,
+        legend: words.into_iter().filter_map(key).collect(),
         drawings: vec![draw("wide", 0.34), draw("narrow", 0.0)],
         ..Figure::default()
     }
@@ -142,6 +159,7 @@ pub fn timeline(title: &str, panels: &[(String, &[Tick])]) -> Figure {
         legend,
         drawings: vec![drawing],
     }
+    .with_only_drawn_in_legend()
 }
 
 pub fn heat_map(title: &str, map: &HeatMap) -> Figure {
@@ -182,11 +200,28 @@ pub fn heat_map(title: &str, map: &HeatMap) -> Figure {
         legend,
         drawings: vec![drawing],
     }
+    .with_only_drawn_in_legend()
+}
+
+/// A named stretch of a file.
+pub struct Piece {
+    pub name: String,
+    pub offset: u64,
+    pub bytes: u64,
 }
 
 /// One strip for each file, from its first byte to its last.
 pub fn byte_map(title: &str, files: &[(String, &ByteMap)]) -> Figure {
+    piece_map(title, files, &[])
+}
+
+/// As [`byte_map`], with `pieces` outlined in each strip if they are few enough to tell apart.
+pub fn piece_map(title: &str, files: &[(String, &ByteMap)], pieces: &[Piece]) -> Figure {
     const STRIP: f64 = 26.0;
+    const MOST_PIECES: usize = 64;
+    /// The share of a phone's width that a letter takes.
+    const LETTER: f64 = 0.02;
+    let pieces = if pieces.len() <= MOST_PIECES { pieces } else { &[] };
     const LAYER_CLASSES: [&str; 2] = ["s0", "s2"];
     let [lower_name, upper_name, rest_name] = ByteMap::LEGEND;
     let mut drawing = Drawing::default();
@@ -196,7 +231,7 @@ pub fn byte_map(title: &str, files: &[(String, &ByteMap)]) -> Figure {
         drawing.rect("rest", (0.0, top), (1.0, STRIP), "");
         let [lower, upper] = map.layers();
         let stretches: Vec<_> = (0..).zip(lower.iter().zip(upper)).collect();
-        for alike in stretches.chunk_by(|a, b| a.1 == b.1) {
+        for alike in stretches.chunk_by(|a, b| a.1 == b.1).filter(|_| pieces.is_empty()) {
             let (first, (lower, upper)) = alike[0];
             let start = first * map.stretch_bytes;
             let length =
@@ -217,6 +252,20 @@ pub fn byte_map(title: &str, files: &[(String, &ByteMap)]) -> Figure {
             }
         }
         drawing.height = top + STRIP + 8.0;
+        for Piece { name, offset, bytes } in pieces {
+            let [left, width] = [offset, bytes].map(|it| *it as f64 / map.file_bytes as f64);
+            let tooltip = format!("{name}: {} B at {}", text::count(*bytes), text::count(*offset));
+            drawing.rect(
+                &format!("cell {}", LAYER_CLASSES[0]),
+                (left, top),
+                (width, STRIP),
+                tooltip,
+            );
+            if width >= LETTER * name.len() as f64 {
+                drawing.text("axis middle", (left + width / 2.0, top + STRIP + 14.0), name);
+                drawing.height = top + STRIP + 22.0;
+            }
+        }
         description.push(format!(
             "{label} {} of {} is {lower_name}",
             text::bytes(lower.iter().sum()),
@@ -235,4 +284,5 @@ pub fn byte_map(title: &str, files: &[(String, &ByteMap)]) -> Figure {
         legend,
         drawings: vec![drawing],
     }
+    .with_only_drawn_in_legend()
 }

@@ -8,6 +8,8 @@ const PLOT_TOP: f64 = 30.0;
 const PLOT_HEIGHT: f64 = 190.0;
 /// More points than this are drawn without dots.
 const DOTTED: usize = 40;
+/// Seven labels of this length fit across a phone, and the last may be centred on the chart's edge.
+const SHORT_TICK: usize = 5;
 
 #[derive(Clone, Default)]
 pub struct Axis {
@@ -80,6 +82,21 @@ impl<'a> Scale<'a> {
         }
     }
 
+    /// Moves the ticks onto the values, if those are few and evenly spaced and a tick falls between them.
+    fn on_steps(mut self, values: impl Iterator<Item = f64>) -> Self {
+        let mut values: Vec<f64> = values.collect();
+        values.sort_by(f64::total_cmp);
+        values.dedup();
+        let is_even = values.windows(3).all(|it| it[1] - it[0] == it[2] - it[1]);
+        let is_missed = self.ticks.iter().any(|tick| !values.contains(tick));
+        if !self.axis.log && is_even && is_missed && (2..=DOTTED).contains(&values.len()) {
+            let is_short = values.iter().all(|value| self.name(*value).len() <= SHORT_TICK);
+            let stride = values.len().div_ceil(if is_short { 7 } else { 4 });
+            self.ticks = values.into_iter().step_by(stride).collect();
+        }
+        self
+    }
+
     fn place(&self, value: f64) -> f64 {
         let [low, high, value] = [self.ends.0, self.ends.1, value]
             .map(|value| if self.axis.log { value.ln() } else { value });
@@ -101,7 +118,7 @@ pub fn lines(title: &str, x: &Axis, y: &Axis, series: &[Series]) -> Figure {
     let placeable = |point: &&(f64, f64)| (!x.log || point.0 > 0.0) && (!y.log || point.1 > 0.0);
     let all = || series.iter().flat_map(|series| &series.points).filter(placeable);
     let (xs, ys) = (
-        Scale::new(x, all().map(|point| point.0), false),
+        Scale::new(x, all().map(|point| point.0), false).on_steps(all().map(|point| point.0)),
         Scale::new(y, all().map(|point| point.1), true),
     );
     let down = |value: f64| PLOT_TOP + PLOT_HEIGHT * (1.0 - ys.place(value));
@@ -120,7 +137,7 @@ pub fn lines(title: &str, x: &Axis, y: &Axis, series: &[Series]) -> Figure {
         let at = xs.place(*tick);
         drawing.line("grid", (at, bottom), (at, bottom + 5.0));
         drawing.text(
-            if at > 0.93 { "axis end" } else { "axis middle" },
+            if at > 0.93 && xs.name(*tick).len() > SHORT_TICK { "axis end" } else { "axis middle" },
             (at, bottom + 19.0),
             xs.name(*tick),
         );
@@ -164,5 +181,17 @@ pub fn lines(title: &str, x: &Axis, y: &Axis, series: &[Series]) -> Figure {
         note: None,
         legend: legend.collect(),
         drawings: vec![drawing],
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ticks_fall_on_the_steps_of_a_short_sweep() {
+        let axis = Axis { bytes: true, ..Axis::default() };
+        let steps = || (1..=7).map(|nth| f64::from(nth * 40));
+        assert!(Scale::new(&axis, steps(), false).on_steps(steps()).ticks.into_iter().eq(steps()));
     }
 }

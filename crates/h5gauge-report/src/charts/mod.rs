@@ -5,8 +5,10 @@ mod bars;
 mod grids;
 mod lines;
 
+use std::collections::HashSet;
+
 pub use bars::{Bar, bars};
-pub use grids::{Tone, byte_map, heat_map, matrix, timeline};
+pub use grids::{Piece, Tone, byte_map, heat_map, matrix, piece_map, timeline};
 pub use lines::{Axis, Series, lines};
 use serde::Serialize;
 
@@ -28,6 +30,14 @@ pub struct Figure {
 impl Figure {
     pub fn with_note(self, note: impl Into<String>) -> Self {
         Self { note: Some(note.into()), ..self }
+    }
+
+    /// Drops each entry of the legend whose class no mark has.
+    fn with_only_drawn_in_legend(mut self) -> Self {
+        let marks = self.drawings.iter().flat_map(|drawing| &drawing.marks);
+        let drawn: HashSet<&str> = marks.flat_map(|mark| mark.attributes[0].1.split(' ')).collect();
+        self.legend.retain(|(class, _)| drawn.contains(class.as_str()));
+        self
     }
 }
 

@@ -195,6 +195,14 @@ impl Spec {
         case.fixture.as_ref().or(self.fixture.as_ref())
     }
 
+    pub(crate) fn replication_script(&self) -> Option<&'static str> {
+        let is_described = |case: &Case| {
+            let is_typed = self.patterns.get(&case.pattern).is_some_and(|it| it.recorded.is_none());
+            is_typed && self.fixture_of(case).is_some() && !case.predict
+        };
+        self.cases.iter().any(is_described).then_some(include_str!("replicate.py"))
+    }
+
     pub(crate) fn check(&self) -> Result<(), Problem> {
         Problem::unless(self.repetitions > 0, "repetitions", "give 1 or more repetitions")?;
         check_cases(self.cases.iter().map(|case| &case.id))?;

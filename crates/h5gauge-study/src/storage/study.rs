@@ -106,6 +106,15 @@ fn detail(observation: &Observation) -> Detail {
             .take(5)
             .map(|finding| (finding.finding.title(), finding.message.clone())),
     );
+    let (heap, values) =
+        (report.space.global_heap, report.datasets.iter().map(|it| it.heap_bytes).sum());
+    if 0 < values && values < heap {
+        let [heap, values] = [heap, values].map(text::bytes);
+        let words = format!(
+            "The heap takes {heap} of the file. The datasets' values fill {values} of that; the rest is the heap's own headers, its spare room and any attributes."
+        );
+        facts.push(("Global heap", words));
+    }
     let parts = report.space.parts().map(|(name, bytes)| vec![name.to_owned(), count(bytes)]);
     let steps = Some(Grid::new(&["Part of the file", ">Bytes"], parts));
     Detail { facts, steps, timeline: Vec::new(), byte_map: Some(report.byte_map.clone()) }

@@ -59,6 +59,7 @@ pub(crate) fn publish(
         publish::measure(&workspace, |job| run_job(job, timeout))?
     };
     let artifacts = publish::render(&workspace, &traces)?;
+    artifacts.warnings().for_each(|warning| eprintln!("{warning}"));
     let moved = if set_aside { publish::set_aside(&lock, &artifacts)? } else { String::new() };
     // What was moved is told even if the writing then fails.
     let changes = publish::write(&lock, &artifacts);
@@ -70,6 +71,7 @@ pub(crate) fn verify(root: &Path, strict: bool, timeout: u64) -> Result<Outcome>
     let workspace = Workspace::load(root)?;
     let artifacts =
         publish::render(&workspace, &publish::measure(&workspace, |job| run_job(job, timeout))?)?;
+    artifacts.warnings().for_each(|warning| eprintln!("{warning}"));
     let verification = publish::compare(root, &artifacts, strict)?;
     verification.report(&publish_command(root))?;
     Ok(Outcome::of_check(verification.passed()))

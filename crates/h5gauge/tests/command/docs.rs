@@ -118,6 +118,7 @@ fn the_page_of_limits_has_each_limit() {
         limits::SELECTION_BYTES,
         limits::FIXTURE_BYTES,
         limits::TYPED_FILE_BYTES,
+        limits::BIBLIOGRAPHY_BYTES,
         limits::SETTINGS_BYTES,
         limits::TRACE_BYTES,
         limits::ARTICLE_BYTES,

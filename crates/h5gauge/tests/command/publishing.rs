@@ -158,6 +158,27 @@ fn in_github_actions_a_failure_becomes_annotations_and_a_summary() {
 }
 
 #[test]
+fn annotations_name_paths_from_the_top_of_the_repository() {
+    let scratch = Scratch::new();
+    let steps =
+        "mkdir .git && h5gauge init a/b && cd a && h5gauge publish --root b && rm b/CITATION.cff";
+    let verify =
+        format!("{steps} && GITHUB_ACTIONS=true GITHUB_STEP_SUMMARY=out h5gauge verify --root b");
+    scratch.shell(&verify).gives(1, &["::error file=a/b/CITATION.cff,"]);
+}
+
+#[test]
+fn a_date_in_the_future_is_warned_of_and_stops_nothing() {
+    let scratch = Scratch::workspace();
+    scratch.edit(ABOUT, "accessed = 2026", "accessed = 2962");
+    for command in ["publish", "verify"] {
+        assert!(
+            scratch.run(command).gives(0, &[]).err.contains("2962-10-17, which is in the future")
+        );
+    }
+}
+
+#[test]
 fn another_host_is_mentioned_and_fails_only_when_strict() {
     let scratch = Scratch::published();
     scratch.edit(
