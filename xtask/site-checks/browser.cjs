@@ -1,5 +1,6 @@
 // Opens every page from file:// in headless Chromium, checks it, and keeps screenshots.
-// Usage: node browser.cjs SCREENSHOTS FOLDER...
+// Usage: node browser.cjs SCREENSHOTS DEPLOYED FOLDER...
+// DEPLOYED is the site built with addresses. Little else differs there, so it gets one view and no audit.
 "use strict";
 const fs = require("node:fs");
 const path = require("node:path");
@@ -43,36 +44,105 @@ function layoutProblems() {
   return problems;
 }
 
-async function check(browser, file, view, screenshot) {
+// Runs in the page.
+function tableProblems() {
+  const problems = [];
+  for (const table of document.querySelectorAll("table.sortable")) {
+    const box = table.parentElement;
+    const isWhole = (cell) => {
+      const [inner, outer] = [cell, box].map((element) => element?.getBoundingClientRect());
+      return inner?.width > 0 && inner.left >= outer.left - 1 && inner.right <= Math.min(outer.right, innerWidth) + 1;
+    };
+    const rows = [...table.tBodies[0].rows];
+    const isInView = (row) => [row.querySelector("a")?.closest("td"), row.querySelector(".result")].every(isWhole);
+    if (!rows.every(isInView)) {
+      problems.push("a case and its main result are not both in view");
+    }
+    if (innerWidth > 1000 && box.scrollWidth > box.clientWidth) problems.push("the folded table of results is cut off");
+  }
+  return problems;
+}
+
+// Runs in the page, and leaves it changed.
+function behaviourProblems() {
+  const problems = [];
+  for (const table of document.querySelectorAll("table.sortable")) {
+    document.querySelector(".unfold input")?.click();
+    table.parentElement.scrollTo(9999, 99999);
+    const [first, box] = [table.tBodies[0].rows[0].cells[0], table.parentElement].map((it) => it.getBoundingClientRect());
+    if (Math.abs(first.left - box.left) > 1) problems.push("the case is not pinned");
+    const isHidden = (link) => {
+      link.focus();
+      return link.getBoundingClientRect().top < table.tHead.rows[0].cells[0].getBoundingClientRect().bottom - 1;
+    };
+    if ([...table.querySelectorAll("tbody a")].reverse().some(isHidden)) problems.push("the header hides the focus");
+    table.querySelectorAll("th button").forEach((button, column) => {
+      button.click();
+      const blanks = [...table.tBodies[0].rows].map((row) => row.cells[column].textContent === "");
+      if (blanks.some((blank, nth) => blank && blanks[nth + 1] === false)) problems.push(`blanks do not sort last in ${button.textContent}`);
+    });
+  }
+  return problems;
+}
+
+// Runs in the page.
+function brokenNumbers() {
+  const isBroken = (cell) => {
+    const range = document.createRange();
+    range.selectNodeContents(cell);
+    return range.getClientRects().length > 1;
+  };
+  return [...document.querySelectorAll("td.number")].filter(isBroken).map((cell) => `print breaks ${cell.textContent}`);
+}
+
+// One tab serves every file of a view, since opening a tab costs more than checking a page.
+async function openTab(browser, view) {
   const page = await browser.newPage(view);
   const problems = [];
   page.on("console", (message) => message.type() === "error" && problems.push(`console: ${message.text()}`));
   page.on("pageerror", (error) => problems.push(`script: ${error.message}`));
   page.on("dialog", (dialog) => problems.push("a name ran as script") && dialog.dismiss());
   await page.route(/^https?:/, (route) => problems.push(`requests ${route.request().url()}`) && route.abort());
+  return { page, view, problems };
+}
+
+async function check({ page, view, problems }, file, screenshot) {
+  await page.emulateMedia({ media: "screen" });
   await page.goto(pathToFileURL(file).href);
 
   const links = await page.$$eval("a[href]", (links) => [...new Set(links.map((link) => link.href))]);
   problems.push(...links.filter(isDead).map((link) => `dead link ${link}`), ...(await page.evaluate(layoutProblems)));
+  problems.push(...(await page.evaluate(tableProblems)));
+  if (screenshot) problems.push(...(await audit(page, view, screenshot)));
+  return problems.splice(0);
+}
+
+async function audit(page, view, screenshot) {
   const height = await page.evaluate(() => Math.min(document.documentElement.scrollHeight, 6000));
   await page.screenshot({ path: screenshot, fullPage: true, clip: { x: 0, y: 0, width: view.viewport.width, height } });
   await page.evaluate(axe.source);
   // Without `preload`, axe itself would fetch the stylesheet, which file:// forbids.
   const { violations } = await page.evaluate(() => window.axe.run({ preload: false, resultTypes: ["violations"] }));
   const serious = violations.filter((violation) => ["serious", "critical"].includes(violation.impact));
-  problems.push(...serious.map((violation) => `axe ${violation.id}: ${violation.nodes[0].html.slice(0, 120)}`));
-  await page.close();
-  return problems;
+  const problems = serious.map((violation) => `axe ${violation.id}: ${violation.nodes[0].html.slice(0, 120)}`);
+  problems.push(...(await page.evaluate(behaviourProblems)));
+  await page.emulateMedia({ media: "print" });
+  return [...problems, ...(await page.evaluate(brokenNumbers))];
 }
 
-async function main([screenshots, ...folders]) {
+async function main([screenshots, deployed, ...folders]) {
   const args = ["--disable-background-networking", "--disable-component-update", "--disable-quic", "--disable-sync"];
   const browser = await chromium.launch({ executablePath: findBrowser(), args });
+  const tabs = await Promise.all(VIEWS.map((view) => openTab(browser, view)));
   let [passed, failed] = [0, 0];
-  for (const folder of folders) {
+  for (const folder of [deployed, ...folders]) {
+    const used = folder === deployed ? tabs.slice(0, 1) : tabs;
     for (const name of fs.readdirSync(folder, { recursive: true }).filter((name) => name.endsWith(".html")).sort()) {
-      const screenshot = (view) => path.join(screenshots, `${name.replaceAll(path.sep, "-").slice(0, -5)}-${view.name}.png`);
-      const checks = VIEWS.map(async (view) => (await check(browser, path.resolve(folder, name), view, screenshot(view))).map((problem) => `${name}, ${view.name}: ${problem}`));
+      const screenshot = (view) => folder !== deployed && path.join(screenshots, `${name.replaceAll(path.sep, "-").slice(0, -5)}-${view.name}.png`);
+      const checks = used.map(async (tab) => {
+        const found = await check(tab, path.resolve(folder, name), screenshot(tab.view));
+        return found.map((problem) => `${path.join(folder, name)}, ${tab.view.name}: ${problem}`);
+      });
       const problems = (await Promise.all(checks)).flat();
       problems.forEach((problem) => console.error(problem));
       problems.length ? failed++ : passed++;
