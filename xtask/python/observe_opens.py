@@ -97,9 +97,10 @@ def with_ncdump(path: Path) -> Seen:
 
 
 def steadied(rule: str, reader: str, seen: Seen) -> Seen:
-    """A reader that corrupts its memory dies of that only in some runs, so the table keeps what it has."""
+    """netCDF corrupts its memory on some files, and chance decides what follows, so the table stands."""
     kept = KEPT.get(rule, {}).get(reader, seen)
-    return kept if CRASHED in (kept, seen) and WHOLE not in (kept, seen) else seen
+    is_another_failure = (seen == CRASHED or "name too long" in rule) and WHOLE not in (kept, seen)
+    return kept if reader.startswith("netcdf") and (kept == CRASHED or is_another_failure) else seen
 
 
 def programs() -> dict[str, str]:
@@ -128,6 +129,11 @@ def main(folder: Path) -> None:
     paths = list(by_rule.values())
     # hdf5plugin has named its folder here, and no reader is to have it.
     os.environ.pop("HDF5_PLUGIN_PATH", None)
+    # Memory that a reader uses without setting it then holds the same bytes in every run.
+    os.environ |= {"MALLOC_PERTURB_": "165", "GLIBC_TUNABLES": "glibc.malloc.tcache_count=0"}
+    versions = programs()
+    if versions != TABLE["readers"]:
+        KEPT.clear()
     with ThreadPoolExecutor(2) as pool:
         readers = {
             "h5py": pool.submit(in_python, "READERS_PYTHON", "h5py", paths),
@@ -146,7 +152,7 @@ def main(folder: Path) -> None:
         }
         for nth, (rule, path) in enumerate(by_rule.items())
     ]
-    print(json.dumps({"schemaVersion": 1, "readers": programs(), "fixtures": fixtures}))
+    print(json.dumps({"schemaVersion": 1, "readers": versions, "fixtures": fixtures}))
 
 
 if __name__ == "__main__":

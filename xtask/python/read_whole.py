@@ -38,7 +38,7 @@ def text_length(stored: Any) -> int:
 def has_wrong_values(stored: Any, values: Any) -> bool:
     """Each dataset of int32 in a fixture holds ones, and each text in a record is all `a`."""
     if length := text_length(stored):
-        return np.asarray(values["member"]).tobytes() != b"a" * length * stored.size
+        return bool(np.asarray(values["member"]).tobytes() != b"a" * length * stored.size)
     is_written = stored.shape and stored.dtype == "i4" and (stored.is_virtual or stored.id.get_storage_size())
     return bool(is_written and (values.shape != stored.shape or (values != 1).any()))
 
