@@ -14,7 +14,7 @@ from pathlib import Path
 import h5py
 
 import bench_files
-from common import H5GAUGE, TracingFile, Word, beside_corpus, output, report, require, run
+from common import H5GAUGE, TracingFile, Word, beside_corpus, output, report, require, run, tool
 
 ROUNDS = 5
 MILLION = 1_000_000
@@ -247,6 +247,43 @@ def recording(folder: Path) -> Iterator[Row]:
     )
 
 
+def rewriting(folder: Path) -> Iterator[Row]:
+    maps, longer, what = (
+        bench_files.maps(folder),
+        bench_files.maps(folder, 10),
+        "`repack`, 300 MB of maps to series",
+    )
+    ours, theirs = folder / "ours.nc", folder / "theirs.nc"
+
+    def repack(source: Path, *flags: Word) -> list[Word]:
+        return [H5GAUGE, "repack", source, ours, "--force", "--chunks", "v=1200x10x10", *flags]
+
+    tight = ["--max-memory", "64MiB"]
+    nccopy = command(tool("NETCDF_TOOLS", "nccopy"), "-c", "v:1200,10,10", maps, theirs)
+    h5repack = command(tool("HDF5_TOOLS", "h5repack"), "-l", "v:CHUNK=1200x10x10", maps, theirs)
+    for name, peer, target, rounds in [("nccopy", nccopy, 0.6, 3), ("h5repack", h5repack, 0.2, 1)]:
+        yield versus(what, command(*repack(maps)), name, peer, target, rounds)
+        with h5py.File(theirs) as file:
+            require(file["v"].chunks == (1200, 10, 10), f"{name} made other chunks")
+        mine, others = (path.stat().st_size for path in (ours, theirs))
+        yield Row(f"Size: {what}", f"{mine / 1e6:.1f} MB", f"{others / 1e6:.1f} MB, {name}", mine / others, 1)
+
+    small, large = repack(maps, *tight), repack(longer, *tight)
+    yield versus("`repack` within 64 MiB", command(*small), "nccopy", nccopy, 1, 3)
+    yield versus("`repack` within 64 MiB, 3 GB", command(*large), "300 MB", command(*small), 12, 1)
+    first, second = peak_mebibytes(*small), peak_mebibytes(*large)
+    yield Row("Memory: `repack` within 64 MiB", f"{first:.0f} MiB", "128 MiB, the limit", first / 128, 1)
+    yield Row(
+        "Memory: `repack` within 64 MiB, 3 GB",
+        f"{second:.0f} MiB",
+        f"{first:.0f} MiB, 300 MB",
+        second / first,
+        1.1,
+    )
+    ours.unlink()
+    theirs.unlink()
+
+
 def scale(folder: Path) -> Iterator[Row]:
     def workspace(studies: int) -> Timer:
         root = folder / f"{studies}-studies"
@@ -313,6 +350,7 @@ def main(folder: Path) -> None:
             reads(folder),
             advice(folder),
             recording(folder),
+            rewriting(folder),
             scale(Path(scratch)),
         ):
             for row in part:
@@ -336,6 +374,7 @@ Memory is the peak resident size of the largest process. `xtask/python/bench.py`
 
 - Machine: {len(os.sched_getaffinity(0))} cores of {next(models, platform.machine())}, {platform.system()}.
 - Programs: {ours}, release build; {theirs}; h5py {h5py.__version__}.
+  h5repack is 1.14.6 and nccopy 4.9.0, as `xtask/src/tools.rs` pins them.
 
 | What | h5gauge | Peer | Ratio | Target |
 |---|---|---|---|---|

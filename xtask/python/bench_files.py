@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import h5py
+import netCDF4
 import numpy as np
 
 from common import write_array
@@ -58,3 +59,25 @@ def large_chunks(folder: Path) -> Path:
         folder / "large-chunks.h5",
         lambda path: write_array(path, (60, 30, 9, 717), (4, 30, 9, 717), compression=6),
     )
+
+
+def maps(folder: Path, repeats: int = 1) -> Path:
+    """netCDF-4: 1,200 noisy maps of 250x250 float32, one to a gzip chunk. That is 300 MB, `repeats` times."""
+    steps, side = 1200, 250
+
+    def write(path: Path) -> None:
+        dice, (y, x) = np.random.default_rng(0), np.indices((side, side))
+        mean = 280 + 20 * np.sin(y / 40) * np.cos(x / 55)
+        with netCDF4.Dataset(path, "w") as file:
+            sizes = {"t": steps * repeats, "y": side, "x": side}
+            axes = [file.createDimension(name, size) for name, size in sizes.items()]
+            data = file.createVariable("v", "f4", axes, chunksizes=(1, side, side), zlib=True, complevel=1)
+            for step in range(steps if repeats == 1 else 0):
+                data[step] = np.round(16 * (mean + 5 * np.sin(step / 58) + dice.normal(0, 0.3, y.shape))) / 16
+        if repeats > 1:
+            with h5py.File(maps(folder)) as once, h5py.File(path, "r+") as file:
+                source, target = once["v"].id, file["v"].id
+                for step in range(steps * repeats):
+                    target.write_direct_chunk((step, 0, 0), source.read_direct_chunk((step % steps, 0, 0))[1])
+
+    return kept(folder / f"maps-{repeats}.nc", write)

@@ -20,7 +20,7 @@ import numpy as np
 import awkward_files
 import content
 import readings
-from common import H5GAUGE, apart, beside_corpus, output, require, run
+from common import H5GAUGE, TOO_LARGE, apart, beside_corpus, output, require, run
 
 DATASETS_PER_FILE = 2
 # So small that any chunked dataset gets advice on both its cache and its shape.
@@ -71,18 +71,24 @@ class Trial:
         self.ran["second comparisons"] += found is not None
         return found or []
 
-    def rewrite(self, command: str, chunked: tuple[str, list[int]] | None = None) -> None:
-        copy = self.path.parent / shlex.split(command)[-1]
-        for tools in ("HDF5_TOOLS", "NETCDF_TOOLS"):
+    def rewrite(self, command: str, chunked: tuple[str, list[int]] | None = None, mends: Any = None) -> None:
+        copy = self.path.parent / shlex.split(command)[3 if command.startswith("h5gauge ") else -1]
+        is_ours = command.startswith("h5gauge ")
+        for tools in ["HDF5_TOOLS"] if is_ours else ["HDF5_TOOLS", "NETCDF_TOOLS"]:
             require(not copy.exists(), f"`{command}` would overwrite a file")
-            search = f"PATH={os.environ[tools]}/bin:{os.environ['PATH']}"
+            search = f"PATH={Path(H5GAUGE).parent}:{os.environ[tools]}/bin:{os.environ['PATH']}"
             done = run("env", search, "bash", "-c", command, cwd=self.path.parent)
             # Nothing short of decoding all the data can foresee a corrupt chunk, and then it says so.
-            if done.returncode == 1 and "unreadable" in self.facts.values():
+            if done.returncode and "unreadable" in self.facts.values():
                 return copy.unlink(missing_ok=True)
             require(done.returncode == 0, f"`{command}` fails: {done.stderr}")
             lost = content.differences(self.facts, content.facts_of(copy))
             require(not lost, f"`{command}` changes {lost}")
+            if mends and mends[0] != "many-objects":
+                left = json.loads(run(H5GAUGE, "check", copy, "--format", "json").stdout)["findings"]
+                require(
+                    mends not in [(it["finding"], it["object"]) for it in left], f"`{command}` leaves {mends}"
+                )
             if chunked:
                 with h5py.File(copy) as file:
                     require(list(file[chunked[0]].chunks or []) == chunked[1], f"`{command}` does nothing")
@@ -94,9 +100,14 @@ class Trial:
 
     def check_storage(self) -> list[Any]:
         storage = self.report("storage") or {"findings": [], "datasets": []}
-        for finding in storage["findings"]:
-            if finding["finding"] == "dead-space" and finding["remedy"]:
-                self.rewrite(finding["remedy"])
+        checked = run(H5GAUGE, "check", f"./{self.path.name}", "--format", "json", cwd=self.path.parent)
+        commands: dict[str, Any] = {}
+        for finding in json.loads(checked.stdout or "{}").get("findings", []):
+            for line in finding["remedy"].splitlines():
+                if line.startswith("h5gauge repack "):
+                    commands.setdefault(finding["finding"], (line, finding["object"]))
+        for name, (command, place) in commands.items() if self.path.name not in TOO_LARGE else []:
+            self.rewrite(command, mends=(name, place))
         return [it for it in storage["datasets"] if it["shape"] and 0 < it["nominalBytes"] < 1 << 26]
 
     def check_advice(self, name: str) -> None:

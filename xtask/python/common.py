@@ -18,6 +18,8 @@ import h5py
 import numpy as np
 
 H5GAUGE = os.environ.get("H5GAUGE", "h5gauge")
+# h5py needs minutes and many gigabytes to read each of these whole.
+TOO_LARGE = ["a_year_of_maps.h5", "long_series.h5"]
 
 Word = str | int | float | Path
 Request = tuple[int, int, int]

@@ -25,7 +25,14 @@ def leaves(value: Any, file: h5py.File) -> list[Any]:
     if isinstance(value, h5py.Empty):
         return []
     if isinstance(value, h5py.Reference):
-        return leaves(file[value].name if value else "", file)
+        is_region = value and isinstance(value, h5py.RegionReference)
+        region = h5py.h5r.get_region(value, file.id) if is_region else None
+        extent = (
+            region
+            and region.get_select_npoints()
+            and (region.get_select_npoints(), region.get_select_bounds())
+        )
+        return leaves([file[value].name if value else "", *([extent] if extent else [])], file)
     if isinstance(value, np.ndarray) and value.dtype.kind in "iuf" and value.size > LONGEST_LIST:
         return [hashlib.sha256(value.tobytes()).digest()]
     if isinstance(value, np.ndarray | np.generic) and not isinstance(value, np.longdouble | np.clongdouble):

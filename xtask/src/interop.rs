@@ -15,6 +15,7 @@ use crate::{build, replicate};
 const OBSERVED_ATTRIBUTES: &str = "crates/h5gauge-file/src/attrs/observed.json";
 const STUDY_FILES: &str = "research/hdf5-what-opens-where/files";
 const OBSERVED_FILES: &str = "crates/h5gauge-file/src/observed/files.json";
+const RANDOM_REWRITES: &str = "60";
 
 pub(crate) fn interop(sh: &Shell, check: bool, cases: u32) -> Result<()> {
     let (python, older) =
@@ -60,7 +61,7 @@ pub(crate) fn interop(sh: &Shell, check: bool, cases: u32) -> Result<()> {
     for script in ["check_cmip7", "check_diagnoses", "check_remedies"] {
         cmd!(sh, "{python} xtask/python/{script}.py").run()?;
     }
-    Ok(())
+    Ok(cmd!(sh, "{python} xtask/python/check_repack.py {RANDOM_REWRITES}").run()?)
 }
 
 /// Brings a table of what readers did up to date or, with `check`, fails if it is stale.
@@ -106,6 +107,8 @@ pub(crate) fn bench(sh: &Shell) -> Result<()> {
     );
     let page = cmd!(sh, "{python} -B xtask/python/bench.py {files}")
         .env("H5GAUGE", build::h5gauge(sh, true)?)
+        .env("HDF5_TOOLS", HDF5_TOOLS.install(sh)?)
+        .env("NETCDF_TOOLS", NETCDF_TOOLS.install(sh)?)
         .read()?;
     println!("{page}");
     Ok(sh.write_file("docs/benchmarks.md", page + "\n")?)

@@ -28,7 +28,7 @@ pub fn describe(origin: &Origin, leaves: usize) -> Result<Description> {
     Ok(Description { container, objects })
 }
 
-fn container(Opened { file, medium }: &Opened) -> Result<Container> {
+pub(crate) fn container(Opened { file, medium }: &Opened) -> Result<Container> {
     let (bytes, sizes) = (Parsed(&*medium.source), file.sizes()?);
     let signature_bytes = medium.superblock.addressing.base.min(SIGNATURE_BYTES) as usize;
     Ok(Container {

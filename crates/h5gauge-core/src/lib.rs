@@ -10,6 +10,7 @@ mod blame;
 #[doc(hidden)]
 pub mod check;
 mod chunks;
+mod codec;
 mod describe;
 #[allow(unsafe_code)]
 mod ffi;
@@ -18,6 +19,8 @@ mod medium;
 mod open;
 pub mod progress;
 pub mod reads;
+#[doc(hidden)]
+pub mod repack;
 mod source;
 pub mod storage;
 pub mod studies;

@@ -25,11 +25,21 @@ pub(crate) struct Found {
     pub(crate) links: Vec<Link>,
 }
 
-pub(crate) fn walk(opened: &Opened, mut visit: impl FnMut(Found) -> Result<()>) -> Result<()> {
+pub(crate) fn walk(opened: &Opened, visit: impl FnMut(Found) -> Result<()>) -> Result<()> {
     let Opened { file, medium } = opened;
     let root = Object::at_path(file, b"/").and_then(|root| root.identity());
     let root = root.map_err(|error| blame::for_reading(medium, None, error))?.address;
-    let (mut waiting, mut seen) = (vec![(Name::root(), root)], HashSet::new());
+    walk_from(opened, (Name::root(), root), &mut HashSet::new(), visit)
+}
+
+/// Starts at the object with this name and address, and passes over those that have been `seen`.
+pub(crate) fn walk_from(
+    opened: &Opened,
+    start: (Name, u64),
+    seen: &mut HashSet<u64>,
+    mut visit: impl FnMut(Found) -> Result<()>,
+) -> Result<()> {
+    let (Opened { file, medium }, mut waiting) = (opened, vec![start]);
     file.limit_metadata_cache(METADATA_CACHE_BYTES as usize)?;
     while let Some((path, address)) = waiting.pop() {
         if !seen.insert(address) {

@@ -128,14 +128,14 @@ pub enum FillValue {
     SetInHeap,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct RawFile {
     pub name: Name,
     pub offset: u64,
     pub bytes: u64,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct VirtualSource {
     /// `.` is the file itself.
     pub file: Name,

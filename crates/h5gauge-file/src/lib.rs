@@ -6,6 +6,7 @@
 
 pub mod attrs;
 pub mod check;
+pub mod cmip7;
 mod convention;
 pub mod datatype;
 mod description;
@@ -18,6 +19,7 @@ mod netcdf;
 mod number;
 pub mod observed;
 mod raw;
+pub mod rewrite;
 pub mod storage;
 mod superblock;
 #[cfg(test)]

@@ -24,6 +24,8 @@ pub enum Evidence {
     Predicted,
     /// By arithmetic.
     Inferred,
+    /// From a part.
+    Extrapolated,
 }
 
 impl Evidence {
@@ -32,6 +34,7 @@ impl Evidence {
             Self::Measured => "measured",
             Self::Predicted => "predicted",
             Self::Inferred => "inferred",
+            Self::Extrapolated => "extrapolated",
         }
     }
 }

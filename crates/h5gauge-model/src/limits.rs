@@ -46,6 +46,9 @@ pub const TEMPLATE_NESTING: usize = 64;
 pub const ARTICLE_BYTES: u64 = 1 << 21;
 /// Bytes in one recorded trace.
 pub const TRACE_BYTES: u64 = 1 << 31;
+/// Bytes of memory that a rewrite may use for data, unless `--max-memory` says otherwise.
+#[doc(hidden)]
+pub const DEFAULT_REWRITE_MEMORY: u64 = 1 << 30;
 /// Seconds that libhdf5 may go without progress, unless `--timeout` says otherwise.
 pub const DEFAULT_STALL_SECONDS: u64 = 20;
 

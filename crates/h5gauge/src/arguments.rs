@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use clap::{Parser, Subcommand};
 
-use crate::commands::{advise, attrs, check, reads, storage};
+use crate::commands::{advise, attrs, check, reads, repack, storage};
 use crate::flags::{Patience, Root};
 
 /// Measures what HDF5 really does with your file, and publishes results that anyone can rebuild.
@@ -19,6 +19,7 @@ Examples:
   h5gauge storage scan.h5      why is this file so large?
   h5gauge attrs scan.h5        will netCDF read my attributes?
   h5gauge advise scan.h5       which reads of it will be slow?
+  h5gauge repack scan.h5 b.h5  rewrite it, and prove that nothing is lost
 
 Exit status: 0 done; 1 a check failed; 2 bad usage or input."
 )]
@@ -34,6 +35,7 @@ pub(crate) enum Command {
     Attrs(attrs::Arguments),
     Reads(Box<reads::Arguments>),
     Advise(Box<advise::Arguments>),
+    Repack(Box<repack::Arguments>),
     /// Run a program unchanged, and record which HDF5 reads it makes
     #[command(
         after_help = "Examples:\n  h5gauge record --output job.trace -- python job.py\n  h5gauge reads --trace job.trace"

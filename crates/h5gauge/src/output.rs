@@ -131,9 +131,16 @@ pub(crate) fn inform(message: &str) {
 
 /// Drawn only on a terminal, and cleared when it is dropped.
 pub(crate) fn progress_bar(total: u64, unit: &str) -> ProgressBar {
-    let style = ProgressStyle::with_template(&format!(
-        "{{wide_bar}} {{human_pos}}/{{human_len}} {unit}, {{eta}} left"
-    ));
+    bar(total, &format!("{{human_pos}}/{{human_len}} {unit}"))
+}
+
+/// For work that has no unit which people would count.
+pub(crate) fn percent_bar(total: u64) -> ProgressBar {
+    bar(total, "{percent}%")
+}
+
+fn bar(total: u64, count: &str) -> ProgressBar {
+    let style = ProgressStyle::with_template(&format!("{{wide_bar}} {count}, {{eta}} left"));
     ProgressBar::new(total)
         .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
         .with_finish(ProgressFinish::AndClear)

@@ -14,8 +14,10 @@ use crate::{Origin, VALUE_LEAVES, describe, storage};
 /// With `packing`, also the order of chunks and indexes, which takes one more listing of them all.
 pub fn examine(origin: &Origin, name: &str, packing: bool) -> Result<Examined> {
     let description = describe(origin, VALUE_LEAVES)?;
+    let (storage, rewrites) = storage::account(origin, name, None, None)?;
     let mut file = Examined {
-        storage: storage::scan_described(origin, name, &description)?,
+        storage,
+        rewrites,
         packing: packing.then(|| indexes::packing(origin, &description)).transpose()?,
         description,
         leads: Default::default(),

@@ -12,15 +12,28 @@ use hdf5_sys::h5p::H5P_DEFAULT;
 use super::{Datatype, Elements, Id, Object, SpaceId, Values, c_name, checked, plain};
 
 pub(crate) struct Attribute {
-    id: Id,
-    datatype: Datatype,
+    pub(super) id: Id,
+    pub(super) datatype: Datatype,
     described: Type,
-    space: SpaceId,
+    pub(super) space: SpaceId,
 }
 
 impl Object {
     /// In byte order, each with its creation order if that is tracked.
     pub(crate) fn attribute_names(&self) -> Result<Vec<(Name, Option<u64>)>> {
+        let mut names = self.attributes_as_stored()?;
+        names.sort_unstable();
+        Ok(names)
+    }
+
+    /// In the order of their creation if that is tracked, and else as they lie in the header.
+    pub(crate) fn attributes_in_order(&self) -> Result<Vec<Name>> {
+        let mut names = self.attributes_as_stored()?;
+        names.sort_by_key(|(_, order)| *order);
+        Ok(names.into_iter().map(|(name, _)| name).collect())
+    }
+
+    fn attributes_as_stored(&self) -> Result<Vec<(Name, Option<u64>)>> {
         unsafe extern "C" fn add(
             _: hid_t,
             name: *const c_char,
@@ -48,7 +61,6 @@ impl Object {
                 (&raw mut names).cast(),
             )
         })?;
-        names.sort_unstable();
         Ok(names)
     }
 

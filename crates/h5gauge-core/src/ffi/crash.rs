@@ -34,3 +34,9 @@ extern "C" fn on_crash(signal: c_int) {
         libc::raise(signal);
     }
 }
+
+/// A write past `ulimit -f` then fails, as one to a full disk does, and does not end the process.
+pub(crate) fn survive_file_size_limit() {
+    // SAFETY: ignoring a signal installs no handler.
+    unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
+}

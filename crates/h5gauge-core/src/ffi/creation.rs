@@ -16,7 +16,7 @@ use hdf5_sys::h5p::*;
 use super::file::timeless;
 use super::{Datatype, Elements, Id, SpaceId, ask, checked, filters, plain, text};
 
-const DONT_FILTER_PARTIAL_CHUNKS: c_uint = 0x2;
+pub(super) const DONT_FILTER_PARTIAL_CHUNKS: c_uint = 0x2;
 /// The library refuses to be asked for more parameters of a filter than this.
 const MOST_PARAMETERS: usize = 256;
 /// PATH_MAX

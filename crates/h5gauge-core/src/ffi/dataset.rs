@@ -35,9 +35,9 @@ pub(crate) struct ChunkEntry<'a> {
 
 pub(crate) struct Dataset {
     object: Object,
-    datatype: Datatype,
+    pub(super) datatype: Datatype,
     described: Type,
-    space: SpaceId,
+    pub(super) space: SpaceId,
 }
 
 /// The buffer and memory dataspace of a series of reads.

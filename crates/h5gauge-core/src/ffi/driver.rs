@@ -1,4 +1,5 @@
-//! A file driver that reads from any [`ByteSource`], and writes to nothing but a [`Draft`].
+//! A file driver that reads from any [`ByteSource`], and writes to nothing but a [`Draft`] or a
+//! [`Staged`] file.
 //!
 //! The two structures are declared after `H5FDdevelop.h`, because the sys crate's do not match it.
 
@@ -15,7 +16,7 @@ use hdf5_sys::h5i::hid_t;
 use hdf5_sys::h5p::H5Pset_driver;
 
 use super::{Id, checked, locked};
-use crate::source::{ByteSource, Disk, Draft, Heartbeat, Purpose};
+use crate::source::{ByteSource, Disk, Draft, Heartbeat, Purpose, Staged};
 
 /// A callback that we leave to the library's default.
 type Unused = Option<unsafe extern "C" fn()>;
@@ -78,6 +79,7 @@ struct OpenFile {
 pub(super) enum Backing {
     ReadOnly(Rc<dyn ByteSource>),
     Draft(Rc<Draft>),
+    Staged(Rc<Staged>),
 }
 
 impl Backing {
@@ -85,6 +87,7 @@ impl Backing {
         match self {
             Self::ReadOnly(source) => &**source,
             Self::Draft(draft) => &**draft,
+            Self::Staged(staged) => &**staged,
         }
     }
 }
@@ -171,8 +174,11 @@ extern "C" fn close(_file: Box<OpenFile>) -> c_int {
 
 /// Fixtures are written with no features, so that nothing but the format decides their layout.
 extern "C" fn query(file: Option<&OpenFile>, flags: &mut MaybeUninit<c_ulong>) -> c_int {
-    let is_read_only = file.is_some_and(|file| matches!(file.backing, Backing::ReadOnly(_)));
-    flags.write(if is_read_only { DEFAULT_DRIVER_FEATURES | SUPPORTS_SWMR } else { 0 });
+    flags.write(match file.map(|file| &file.backing) {
+        Some(Backing::ReadOnly(_)) => DEFAULT_DRIVER_FEATURES | SUPPORTS_SWMR,
+        Some(Backing::Staged(_)) => DEFAULT_DRIVER_FEATURES,
+        Some(Backing::Draft(_)) | None => 0,
+    });
     0
 }
 
@@ -219,15 +225,21 @@ unsafe extern "C" fn write(
     bytes: usize,
     buffer: *const c_void,
 ) -> c_int {
-    let Backing::Draft(draft) = &file.backing else { return -1 };
     // SAFETY: the library lends `bytes` bytes for the length of the call.
-    draft.write(offset, unsafe { std::slice::from_raw_parts(buffer.cast(), bytes) });
+    let bytes = unsafe { std::slice::from_raw_parts(buffer.cast(), bytes) };
+    match &file.backing {
+        Backing::ReadOnly(_) => return -1,
+        Backing::Draft(draft) => draft.write(offset, bytes),
+        Backing::Staged(staged) => staged.write(offset, bytes),
+    }
     0
 }
 
 extern "C" fn truncate(file: &OpenFile, _: hid_t, _closing: bool) -> c_int {
-    if let Backing::Draft(draft) = &file.backing {
-        draft.resize(file.end_of_addresses);
+    match &file.backing {
+        Backing::ReadOnly(_) => {}
+        Backing::Draft(draft) => draft.resize(file.end_of_addresses),
+        Backing::Staged(staged) => staged.resize(file.end_of_addresses),
     }
     0
 }

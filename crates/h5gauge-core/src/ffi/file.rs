@@ -51,14 +51,29 @@ pub(super) fn timeless(class: impl FnOnce() -> hid_t) -> Result<Id> {
     Ok(list)
 }
 
+/// Older releases wrote nbit types that use few of their bits, which newer ones take for damage.
+pub(super) fn allow_narrow_numbers(access: &Id) -> Result<()> {
+    plain!(H5Pset_relax_file_integrity_checks(access.0, ALLOW_NARROW_NUMBERS)).map(drop)
+}
+
+pub(super) fn bound(format: Format) -> H5F_libver_t {
+    match format {
+        Format::Earliest => H5F_libver_t::H5F_LIBVER_EARLIEST,
+        Format::V108 => H5F_libver_t::H5F_LIBVER_V18,
+        Format::V110 => H5F_libver_t::H5F_LIBVER_V110,
+        Format::V112 => H5F_libver_t::H5F_LIBVER_V112,
+        Format::V114 => H5F_libver_t::H5F_LIBVER_V114,
+        Format::V200 => H5F_libver_t::H5F_LIBVER_V200,
+    }
+}
+
 impl File {
     /// With `swmr`, as a reader beside a writer does.
     pub(crate) fn open(name: &Path, source: Rc<dyn ByteSource>, swmr: bool) -> Result<Self> {
         filters::register();
         let (name, access) =
             (c_name(name.as_os_str().as_bytes())?, Id::own(plain!(H5Pcreate(*H5P_FILE_ACCESS)))?);
-        // Older releases wrote nbit types that use few of their bits, which newer ones take for damage.
-        plain!(H5Pset_relax_file_integrity_checks(access.0, ALLOW_NARROW_NUMBERS))?;
+        allow_narrow_numbers(&access)?;
         let flags = if swmr { H5F_ACC_RDONLY | H5F_ACC_SWMR_READ } else { H5F_ACC_RDONLY };
         // SAFETY: the name ends in NUL.
         let open = || unsafe { H5Fopen(name.as_ptr(), flags, access.0) };
@@ -70,17 +85,8 @@ impl File {
         format: [Format; 2],
         fill: impl FnOnce(&Self) -> Result<()>,
     ) -> Result<Vec<u8>> {
-        use H5F_libver_t::*;
         filters::register();
-        let bounds = [
-            H5F_LIBVER_EARLIEST,
-            H5F_LIBVER_V18,
-            H5F_LIBVER_V110,
-            H5F_LIBVER_V112,
-            H5F_LIBVER_V114,
-            H5F_LIBVER_V200,
-        ];
-        let [low, high] = format.map(|format| bounds[format as usize]);
+        let [low, high] = format.map(bound);
         let (creation, access) =
             (timeless(|| *H5P_FILE_CREATE)?, Id::own(plain!(H5Pcreate(*H5P_FILE_ACCESS)))?);
         plain!(H5Pset_libver_bounds(access.0, low, high))?;

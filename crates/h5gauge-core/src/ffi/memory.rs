@@ -13,10 +13,10 @@ use super::{Datatype, SpaceId, locked};
 
 /// What the library allocated for them is freed on drop.
 pub(crate) struct Elements<'a> {
-    bytes: &'a mut Vec<u8>,
-    kind: &'a Type,
-    datatype: &'a Datatype,
-    space: &'a SpaceId,
+    pub(super) bytes: &'a mut Vec<u8>,
+    pub(super) kind: &'a Type,
+    pub(super) datatype: &'a Datatype,
+    pub(super) space: &'a SpaceId,
 }
 
 /// What variable-length values take in the global heap.

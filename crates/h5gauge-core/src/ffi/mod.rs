@@ -5,6 +5,9 @@
 
 mod attribute;
 mod budget;
+mod clock;
+pub(crate) mod codecs;
+mod copy;
 pub(crate) mod crash;
 mod creation;
 mod dataset;
@@ -12,8 +15,10 @@ mod datatype;
 mod driver;
 mod file;
 mod filters;
+mod likeness;
 mod memory;
 mod object;
+mod references;
 mod space;
 mod values;
 
@@ -22,6 +27,7 @@ use std::marker::PhantomData;
 
 use anyhow::{Context, Result};
 pub(crate) use budget::OverBudget;
+pub(crate) use clock::thread_time;
 pub(crate) use creation::DatasetOptions;
 pub(crate) use dataset::{ChunkEntry, Dataset, IndexKind, Reading};
 pub(crate) use datatype::Datatype;
@@ -31,6 +37,7 @@ use hdf5_sys::h5e::{H5E_DEFAULT, H5E_direction_t, H5E_error2_t, H5Ewalk2};
 use hdf5_sys::h5i::{H5Idec_ref, hid_t};
 pub(crate) use memory::{Elements, HeapUse};
 pub(crate) use object::{Kind, Object, ObjectSizes};
+pub(crate) use references::Lead;
 pub(crate) use space::SpaceId;
 pub(crate) use values::{Leaf, Values};
 
@@ -156,6 +163,13 @@ impl Drop for Id {
 
 fn c_name(name: &[u8]) -> Result<CString> {
     CString::new(name).context("a name cannot hold a NUL")
+}
+
+/// The text from a call that gives its length when it is given no room, and else fills the room.
+fn asked_text(ask: impl Fn(*mut c_char, usize) -> isize) -> Result<CString> {
+    let mut text = vec![0_u8; checked(|| ask(std::ptr::null_mut(), 0))? as usize + 1];
+    checked(|| ask(text.as_mut_ptr().cast(), text.len()))?;
+    Ok(CStr::from_bytes_until_nul(&text)?.into())
 }
 
 /// Known from the build, so asking does not start the library.

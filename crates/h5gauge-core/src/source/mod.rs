@@ -2,6 +2,7 @@
 
 mod disk;
 mod memory;
+mod staged;
 mod watch;
 
 use std::io;
@@ -9,6 +10,7 @@ use std::io;
 pub(crate) use disk::Disk;
 use h5gauge_file::ReadAt;
 pub(crate) use memory::{Draft, Image};
+pub(crate) use staged::{Staged, folder_of};
 pub(crate) use watch::{Heartbeat, Log, Watched, Watcher};
 
 /// What the library says that a read is for. It calls the global heap raw data too.

@@ -13,11 +13,11 @@ use std::path::Path;
 use std::rc::Rc;
 
 use anyhow::Result;
+use h5gauge_file::Writer;
+use h5gauge_file::rewrite::Command;
 use h5gauge_file::storage::{
-    ByteMap, ChunkRecord, DatasetStorage, Finding, FindingKind, Report, Space, Structure,
+    ByteMap, ChunkRecord, DatasetStorage, Report, Rewrites, Space, Structure,
 };
-use h5gauge_file::tools::{Hazard, Output, Tools};
-use h5gauge_file::{Description, Writer};
 use h5gauge_model::text;
 
 use self::heap::Collections;
@@ -26,7 +26,7 @@ use crate::ffi::{Dataset, FileSizes, Kind};
 use crate::open::Opened;
 use crate::source::{Purpose, Watcher};
 use crate::walk::{find_dataset, walk};
-use crate::{Origin, VALUE_LEAVES, blame, describe};
+use crate::{Origin, blame};
 
 /// Receives each chunk of the reported datasets, in their order.
 pub type ChunkSink<'a> = &'a mut dyn FnMut(ChunkRecord) -> Result<()>;
@@ -41,6 +41,7 @@ struct Tally<'a> {
     pages: Option<UsedPages>,
     datasets: Vec<DatasetStorage>,
     structure: Structure,
+    rewrites: Rewrites,
     dimensions: netcdf::Dimensions,
     warnings: Vec<String>,
 }
@@ -83,22 +84,16 @@ pub fn scan(
     only: Option<&OsStr>,
     chunks: Option<ChunkSink<'_>>,
 ) -> Result<Report> {
-    account(origin, name, only, chunks, &|| describe(origin, VALUE_LEAVES))
+    Ok(account(origin, name, only, chunks)?.0)
 }
 
-/// As [`scan`], for a caller that has described the file already.
-pub(crate) fn scan_described(origin: &Origin, name: &str, file: &Description) -> Result<Report> {
-    account(origin, name, None, None, &|| Ok(file.clone()))
-}
-
-/// `describe` is called only if a remedy needs to know more of the file.
-fn account(
+/// As [`scan`], and with what a rewrite could do for the file.
+pub(crate) fn account(
     origin: &Origin,
     name: &str,
     only: Option<&OsStr>,
     mut chunks: Option<ChunkSink<'_>>,
-    describe: &dyn Fn() -> Result<Description>,
-) -> Result<Report> {
+) -> Result<(Report, Rewrites)> {
     let (nodes_read, collections) = (Rc::<BTreeBytes>::default(), Rc::<Collections>::default());
     let opened = origin.open_watched(vec![nodes_read.clone(), collections.clone()])?;
     let medium = &opened.medium;
@@ -121,6 +116,10 @@ fn account(
         warnings: Vec::from_iter(medium.writer.as_ref().map(Writer::warning)),
         datasets: Vec::new(),
         structure: Structure::default(),
+        rewrites: Rewrites::new(match medium.writer {
+            Some(_) => Err("the file is open for writing, or marked as such".into()),
+            None => Ok(repack_command(origin, name)),
+        }),
         dimensions: Default::default(),
     };
 
@@ -132,6 +131,7 @@ fn account(
                 if found.kind == Kind::Group { found.sizes } else { found.object.sizes(true)? };
             add(&mut tally.space.object_headers, &[sizes.header, sizes.dense_attributes]);
             add(&mut tally.space.groups, &[sizes.index, sizes.heap]);
+            tally.rewrites.add_links(&found.path, &found.links);
             if sizes.is_old_group {
                 tally.structure.add_old_group(&found.path, found.links.len(), sizes.heap);
             }
@@ -149,7 +149,7 @@ fn account(
     std::mem::take(&mut tally.dimensions).mark_short_variables(&mut tally.datasets);
     heap::account(&mut tally, &collections)?;
 
-    let Tally { mut space, map, pages, datasets, structure, warnings, .. } = tally;
+    let Tally { mut space, map, pages, datasets, structure, rewrites, warnings, .. } = tally;
     let (claimed, file_bytes) = (space.total(), medium.source.len());
     space.unreferenced = file_bytes.checked_sub(claimed).ok_or_else(|| {
         let evidence = format!(
@@ -166,24 +166,17 @@ fn account(
         // What nothing refers to may be data whose index has not been flushed.
         report.findings.retain(|finding| finding.dataset.is_some());
     }
-    if let Some(dead) = report.findings.iter_mut().find(|it| it.finding == FindingKind::DeadSpace) {
-        offer_to_repack(origin, name, describe(), dead);
-    }
+    rewrites.offer_in(&mut report);
     if let Some(position) = chosen {
         report.datasets = vec![report.datasets.swap_remove(position)];
         report.findings.retain(|finding| {
             finding.dataset.as_ref().is_none_or(|path| *path == report.datasets[0].path)
         });
     }
-    Ok(report)
+    Ok((report, rewrites))
 }
 
-fn offer_to_repack(
-    origin: &Origin,
-    name: &str,
-    file: Result<Description>,
-    dead_space: &mut Finding,
-) {
+fn repack_command(origin: &Origin, name: &str) -> Command {
     let on_disk = match origin {
         Origin::Path(path) => Some(path),
         Origin::Image(_) => None,
@@ -195,7 +188,5 @@ fn offer_to_repack(
         let leaf = Path::new(OsStr::from_bytes(output)).file_name().unwrap_or_default();
         on_disk.is_some_and(|path| path.with_file_name(leaf).symlink_metadata().is_ok())
     };
-    let output = Output { word: "repacked", is_taken: &is_taken };
-    let file = file.map_err(|_| Hazard::Undescribed);
-    dead_space.offer(file.and_then(|file| Tools::new(file, input).h5repack(&output)));
+    Command::new(input, &is_taken)
 }

@@ -82,9 +82,12 @@ fn observe_storage(case: &storage::Case, folder: &Path) -> Result<storage::Obser
 fn observe_opens(case: &storage::Case, folder: &Path) -> Result<opens::Observation, Problem> {
     let policy = Policy { readers: KNOWN_READERS.map(Into::into).into(), ..Policy::default() };
     with_file(case, folder, |origin, name, sha256| {
-        let mut report = check::Report::of(&examine(origin, name, false)?, &policy);
+        let mut examined = examine(origin, name, false)?;
+        // A command depends on what lies beside the file.
+        examined.rewrites.command = Err(String::new());
+        let mut report = check::Report::of(&examined, &policy);
         report.add_decoded(decode(origin, Share::WHOLE)?);
-        // The rest is about space, and its commands depend on what lies beside the file.
+        // The rest is about space.
         report.findings.retain(|finding| finding.outcome.is_some());
         report.settle(&policy);
         Ok(opens::Observation::new(case, sha256, report))

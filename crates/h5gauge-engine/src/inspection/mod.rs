@@ -1,5 +1,6 @@
 //! A worker's part in a check.
 
+mod compressible;
 mod traps;
 
 use std::ffi::OsStr;
@@ -22,6 +23,9 @@ pub(crate) fn report(file: &OsStr, policy: &Policy, traps: &mut Traps) -> Result
     let mut report = Report::of(&examined, policy);
     if !policy.ignores("trap") {
         traps.add_to(&mut report, file, &examined, policy)?;
+    }
+    if !policy.ignores("compressible") {
+        compressible::add_to(&mut report, file, &examined, policy)?;
     }
     Ok(report)
 }

@@ -13,7 +13,7 @@ use super::failure::Cause;
 use super::protocol::{ANSWER, CRASHED_IN_LIBRARY, FAILURE, ITEM, PANICKED, PROGRESS, STALLED};
 use super::request::Request;
 use crate::inspection::{self, Part, Traps};
-use crate::{advice, attributes, reads, survey};
+use crate::{advice, attributes, filters, reads, repack, survey};
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(200);
 
@@ -88,6 +88,13 @@ fn answer(request: &Request, traps: &mut Traps, out: &mut impl Write) -> Result<
         Request::Advise(question, options) => {
             let answers = advice::advise(question, options, &mut progress_to(out))?;
             send(out, ANSWER, &answers)
+        }
+        Request::TryFilters { file, dataset } => {
+            send(out, ANSWER, &filters::try_filters(file, dataset.as_deref())?)
+        }
+        Request::Repack(order) => {
+            let report = repack::repack(order, &mut progress_to(out))?;
+            send(out, ANSWER, &report)
         }
     }
 }

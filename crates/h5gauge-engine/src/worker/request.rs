@@ -8,6 +8,7 @@ use h5gauge_model::{CacheOverrides, Reader};
 use h5gauge_study::Job;
 use serde::{Deserialize, Serialize};
 
+use crate::repack::Order;
 use crate::{AdviceOptions, Question};
 
 #[derive(Serialize, Deserialize)]
@@ -38,6 +39,11 @@ pub enum Request {
     },
     Reads(Question),
     Advise(Question, AdviceOptions),
+    TryFilters {
+        file: OsString,
+        dataset: Option<OsString>,
+    },
+    Repack(Order),
 }
 
 impl Request {
@@ -52,6 +58,7 @@ impl Request {
             | Self::Check { file, .. }
             | Self::Decode { file, .. } => file.as_os_str(),
             Self::Reads(question) | Self::Advise(question, _) => question.subject.path()?,
+            Self::TryFilters { file, .. } | Self::Repack(Order { source: file, .. }) => file,
         };
         Some(h5gauge_model::text::printable(&name.to_string_lossy()).into_owned())
     }

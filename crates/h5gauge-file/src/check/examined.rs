@@ -4,12 +4,13 @@ use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::storage::{self, DatasetStorage};
+use crate::storage::{self, DatasetStorage, Rewrites};
 use crate::{Dataset, Description, Name, Object};
 
 pub struct Examined {
     pub description: Description,
     pub storage: storage::Report,
+    pub rewrites: Rewrites,
     /// Where each soft or external link leads, by its path.
     pub leads: HashMap<Name, Lead>,
     /// What virtual and external datasets draw on.

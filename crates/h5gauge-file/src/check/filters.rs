@@ -19,7 +19,8 @@ pub(super) fn suspects(file: &Examined) -> Vec<Suspect> {
     let of_dataset = |(object, dataset, storage): (&Object, &Dataset, &DatasetStorage)| {
         let unused = file.unused_filters.get(&object.address).copied().unwrap_or(0);
         let (suspects, bytes) = (of_pipeline(&object.path, dataset, unused), storage.stored_bytes);
-        suspects.into_iter().map(move |suspect| suspect.holding(bytes))
+        let command = || file.rewrites.for_dataset(&storage.path).map(|it| it.filter(None, "auto"));
+        Vec::from_iter(suspects.into_iter().map(|it| it.holding(bytes).mended_by(command())))
     };
     file.datasets().flat_map(of_dataset).collect()
 }
@@ -54,7 +55,7 @@ fn remedy(id: u32) -> &'static str {
             "Write it with gzip, or have readers install the plugin. h5py then needs `import hdf5plugin`; netCDF and other programs need HDF5_PLUGIN_PATH set to hdf5plugin.PLUGIN_PATH.\npip install hdf5plugin"
         }
         LZF => {
-            "Only h5py has lzf built in. Write it with gzip, or have other readers install the plugin, as on Debian:\napt install hdf5-plugin-lzf"
+            "Only h5py has lzf built in. Write it with gzip, or have other readers install the plugin, which Debian has.\napt install hdf5-plugin-lzf"
         }
         VBZ => {
             "Write it with gzip, or have readers install Nanopore's plugin. h5py then needs `import vbz_h5py_plugin`.\npip install vbz-h5py-plugin"

@@ -4,6 +4,7 @@ use h5gauge_model::text::sentence;
 
 use super::suspect::Suspect;
 use crate::observed::Outcomes;
+use crate::rewrite::Command;
 use crate::{Description, Name, Object, Writer};
 
 /// The first version of the layout message, and of the type message, that only HDF5 2.0 reads.
@@ -26,7 +27,8 @@ pub(super) fn of_sources(path: &Name, sources: &[Object]) -> Option<Suspect> {
     })
 }
 
-pub(super) fn suspects(file: &Description) -> Vec<Suspect> {
+/// `repack` is the command that would rewrite this file.
+pub(super) fn suspects(file: &Description, repack: Option<&Command>) -> Vec<Suspect> {
     let mut suspects = Vec::from_iter(file.container.writer.as_ref().map(of_writer));
     let is_new = |version: Option<u8>| version >= Some(OF_2_0);
     let too_new = |object: &Object, rule: &str, what: &str| {
@@ -34,10 +36,13 @@ pub(super) fn suspects(file: &Description) -> Vec<Suspect> {
         Suspect::new("format-too-new", Outcomes::of(rule), what, WRITE_OLDER).at(&object.path)
     };
     for object in &file.objects {
+        // A rewrite gives it an older layout, and keeps its type as it is.
+        let command = || repack.cloned().filter(|_| !is_new(object.header.datatype_version));
         if is_new(object.header.layout_version) {
-            suspects.push(too_new(object, "layout of 2.0", "A chunk index"));
+            suspects.push(too_new(object, "layout of 2.0", "A chunk index").mended_by(command()));
         } else if object.header.mapping_version > Some(0) {
-            suspects.push(too_new(object, "virtual of 2.0", "A virtual dataset"));
+            suspects
+                .push(too_new(object, "virtual of 2.0", "A virtual dataset").mended_by(command()));
         } else if is_new(object.header.datatype_version) {
             suspects.push(too_new(object, "type of 2.0", "A type"));
         }

@@ -26,7 +26,7 @@ impl Report {
         let stored = file.datasets().map(|it| (it.0.address, it.2)).collect();
         let (of_attributes, warnings) = attributes::judge(&file.description, &audience.readers);
         let suspects = [
-            format::suspects(&file.description),
+            format::suspects(&file.description, file.rewrites.command.as_ref().ok()),
             filters::suspects(file),
             links::suspects(file, &objects),
             types::suspects(&file.description, &objects, &stored),

@@ -9,7 +9,7 @@ use crate::{Body, Description, Link, LinkTarget, Name, Object};
 
 pub(super) fn suspects(file: &Examined, readers: &[&str]) -> Vec<Suspect> {
     let linked = as_one_file(file);
-    let mut suspects = format::suspects(&linked);
+    let mut suspects = format::suspects(&linked, None);
     suspects.extend(types::suspects(&linked, &linked.by_address(), &HashMap::new()));
     // A snippet would write to a file that has not been checked.
     let without_snippet = |it: Suspect| Suspect {

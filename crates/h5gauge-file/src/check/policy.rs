@@ -6,7 +6,7 @@ use crate::Convention;
 use crate::observed::KNOWN_READERS;
 
 /// Every finding that a check can make.
-pub const FINDINGS: [&str; 36] = [
+pub const FINDINGS: [&str; 37] = [
     "unreadable",
     "open-for-write",
     "format-too-new",
@@ -26,6 +26,7 @@ pub const FINDINGS: [&str; 36] = [
     "page-padding",
     "many-objects",
     "wide-group",
+    "compressible",
     "reserved-name",
     "unportable-name",
     "rank-2",

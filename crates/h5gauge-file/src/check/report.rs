@@ -118,7 +118,12 @@ impl Finding {
     fn recoverable_bytes(&self) -> u64 {
         let is_waste = matches!(
             &*self.finding,
-            "dead-space" | "page-padding" | "padding" | "tiny-chunks" | "many-objects"
+            "dead-space"
+                | "page-padding"
+                | "padding"
+                | "tiny-chunks"
+                | "many-objects"
+                | "compressible"
         );
         self.bytes.filter(|_| is_waste).unwrap_or(0)
     }

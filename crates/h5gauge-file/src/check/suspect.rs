@@ -3,6 +3,7 @@
 use h5gauge_model::text;
 
 use crate::observed::{KNOWN_READERS, Outcome, Outcomes};
+use crate::rewrite::Command;
 
 pub(super) struct Suspect {
     pub(super) finding: String,
@@ -38,6 +39,15 @@ impl Suspect {
 
     pub(super) fn at(self, object: &impl ToString) -> Self {
         Self { object: Some(object.to_string()), ..self }
+    }
+
+    /// Puts a command of our own before whatever else its remedy has to paste.
+    pub(super) fn mended_by(mut self, command: Option<Command>) -> Self {
+        let words = self.remedy.find('\n').unwrap_or(self.remedy.len());
+        command
+            .into_iter()
+            .for_each(|command| self.remedy.insert_str(words, &format!("\n{command}")));
+        self
     }
 
     pub(super) fn holding(self, bytes: u64) -> Self {

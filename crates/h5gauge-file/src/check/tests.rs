@@ -9,6 +9,7 @@ fn examined(description: Description) -> Examined {
     Examined {
         description,
         storage,
+        rewrites: storage::Rewrites::new(Err(String::new())),
         leads: Default::default(),
         elsewhere: Vec::new(),
         unused_filters: Default::default(),

@@ -5,7 +5,6 @@ use serde::{Deserialize, Serialize};
 
 use super::{DatasetStorage, Space};
 use crate::filter::{FLETCHER32, LZ4, LZF, NBIT, SCALE_OFFSET, SHUFFLE, SZIP};
-use crate::tools::Hazard;
 
 /// Less than this is not worth anyone's attention.
 const NOTABLE_BYTES: u64 = 4096;
@@ -49,22 +48,10 @@ pub struct Finding {
     /// The bytes at stake.
     pub bytes: u64,
     pub message: String,
-    /// For dead space a command, which is empty, and `null` in JSON, unless it is known to be safe.
+    /// For dead space a command, which is empty, and `null` in JSON, if there is none. For the rest
+    /// a line of words, and then a line with a command if a rewrite would mend it.
     #[serde(with = "crate::null_if_empty")]
     pub remedy: String,
-}
-
-impl Finding {
-    /// Gives dead space its command, or says why it has none.
-    #[doc(hidden)]
-    pub fn offer(&mut self, command: Result<String, Hazard>) {
-        match command {
-            Ok(command) => self.remedy = command,
-            Err(hazard) => {
-                self.message += &format!(" No h5repack command is given, since {hazard}.")
-            }
-        }
-    }
 }
 
 /// How a file that hands out space in pages uses them.

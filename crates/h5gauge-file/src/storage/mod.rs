@@ -2,10 +2,12 @@
 
 mod findings;
 mod places;
+mod remedies;
 mod report;
 mod structure;
 
 pub use findings::{Finding, FindingKind, Pages};
 pub use places::{ByteMap, ChunkRecord, Extent};
+pub use remedies::Rewrites;
 pub use report::{DatasetStorage, Report, Space, Totals};
 pub use structure::Structure;

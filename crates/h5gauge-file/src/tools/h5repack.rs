@@ -25,12 +25,6 @@ pub struct Output<'a> {
 }
 
 impl Tools {
-    /// The command that copies what is live.
-    pub fn h5repack(&self, output: &Output<'_>) -> Result<String, Hazard> {
-        unless(&self.to_copying)?;
-        Ok(format!("h5repack {}", self.files(output)))
-    }
-
     /// The command that gives new chunks to the dataset at `address`.
     pub fn h5repack_to_chunks(
         &self,

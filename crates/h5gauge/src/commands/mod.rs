@@ -5,5 +5,6 @@ pub(crate) mod attrs;
 pub(crate) mod check;
 pub(crate) mod reads;
 pub(crate) mod record;
+pub(crate) mod repack;
 pub(crate) mod site;
 pub(crate) mod storage;

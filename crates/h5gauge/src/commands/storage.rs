@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 
 use anyhow::Result;
+use h5gauge_engine::filters::FilterReport;
 use h5gauge_engine::worker::{Reply, Request};
 use h5gauge_file::storage::Report;
 
@@ -10,7 +11,7 @@ use crate::asking::for_each_file;
 use crate::flags::{Files, Reporting};
 use crate::outcome::Outcome;
 use crate::output::{self, Printer};
-use crate::views::print_with_chunks;
+use crate::views::{FiltersView, print_with_chunks};
 
 /// Say where a file's bytes went
 #[derive(clap::Args)]
@@ -18,6 +19,7 @@ use crate::views::print_with_chunks;
 Examples:
   h5gauge storage scan.h5
   h5gauge storage scan.h5 --dataset /data --chunks --format csv
+  h5gauge storage scan.h5 --try-filters
   h5gauge storage archive --jobs 8 --format json > archive.jsonl")]
 pub(crate) struct Arguments {
     #[command(flatten)]
@@ -28,12 +30,26 @@ pub(crate) struct Arguments {
     /// List each chunk's coordinate, offset, size and filter mask
     #[arg(long)]
     chunks: bool,
+    /// Try gzip, zstd, lzf and blosc on a sample of each dataset
+    #[arg(long, conflicts_with = "chunks")]
+    try_filters: bool,
     #[command(flatten)]
     reporting: Reporting,
 }
 
-pub(crate) fn run(Arguments { files, dataset, chunks, reporting }: Arguments) -> Result<Outcome> {
+pub(crate) fn run(
+    Arguments { files, dataset, chunks, try_filters, reporting }: Arguments,
+) -> Result<Outcome> {
     let mut printer = Printer::new("storage", reporting);
+    if try_filters {
+        let request = |file| Request::TryFilters { file, dataset: dataset.clone() };
+        let outcome =
+            for_each_file(&files, reporting.timeout, request, |reply: Reply<FilterReport>| {
+                output::warn_of(&reply.answer.storage.file, &reply.answer.storage.warnings);
+                printer.print(&FiltersView(reply.answer)).map(|()| Outcome::Done)
+            })?;
+        return printer.finish().map(|()| outcome);
+    }
     let request = |file| Request::Storage { file, dataset: dataset.clone(), chunks };
     let outcome = for_each_file(&files, reporting.timeout, request, |reply: Reply<Report>| {
         output::warn_of(&reply.answer.file, &reply.answer.warnings);

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use h5gauge_model::limits;
-pub(crate) use reading::Reading;
+pub(crate) use reading::{Reading, dims, weighted};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
 pub(crate) enum OutputFormat {

@@ -13,9 +13,9 @@ use h5gauge_model::{CacheOverrides, PatternText, Reader, Reopen, limits};
 use super::{OutputFormat, Reporting};
 
 #[derive(Clone)]
-struct Dims(Vec<u64>);
+pub(crate) struct Dims(pub(crate) Vec<u64>);
 
-fn dims(text: &str) -> Result<Dims> {
+pub(crate) fn dims(text: &str) -> Result<Dims> {
     let lengths = text
         .trim_matches(['(', ')', '[', ']', ' ', ','])
         .split(['x', ','])
@@ -24,6 +24,19 @@ fn dims(text: &str) -> Result<Dims> {
         .collect::<Result<_, _>>()
         .map(Dims)
         .map_err(|_| anyhow::anyhow!("write the lengths as in 60x30x9 or 60,30,9"))
+}
+
+/// A pattern, with an optional `@WEIGHT`.
+pub(crate) fn weighted(pattern: &str, reopen: Option<Reopen>) -> Result<Weighted> {
+    let (line, weight) = pattern.rsplit_once('@').unwrap_or((pattern, "1"));
+    let Some(weight) = weight.trim().parse().ok().filter(|weight| (1e-9..1e9).contains(weight))
+    else {
+        bail!(
+            "`{}` is not a weight: give a number above 0, as in frames@3",
+            text::printable(weight)
+        );
+    };
+    Ok(Weighted { text: PatternText::from_line(line, reopen), weight })
 }
 
 /// As h5py, xarray, h5dump and JSON print it.
@@ -118,16 +131,7 @@ impl Reading {
         });
         let mut patterns = Vec::from_iter(selected.map(|text| Weighted { text, weight: 1.0 }));
         for pattern in &self.pattern {
-            let (line, weight) = pattern.rsplit_once('@').unwrap_or((pattern, "1"));
-            let Some(weight) =
-                weight.trim().parse().ok().filter(|weight| (1e-9..1e9).contains(weight))
-            else {
-                bail!(
-                    "`{}` is not a weight: give a number above 0, as in frames@3",
-                    text::printable(weight)
-                );
-            };
-            patterns.push(Weighted { text: PatternText::from_line(line, self.reopen), weight });
+            patterns.push(weighted(pattern, self.reopen)?);
         }
         ensure!(
             !patterns.is_empty(),

@@ -5,7 +5,9 @@ mod archive;
 mod attrs;
 mod check;
 mod chunks;
+mod filters;
 mod reads;
+mod repack;
 mod storage;
 mod survey;
 
@@ -13,6 +15,7 @@ pub(crate) use archive::summary_of;
 pub(crate) use attrs::AttrsView;
 pub(crate) use check::headline_of;
 pub(crate) use chunks::print_with_chunks;
+pub(crate) use filters::FiltersView;
 use h5gauge_model::text;
 use h5gauge_report::Block;
 use serde_json::Value;

@@ -129,31 +129,40 @@ fn findings(findings: &[Finding], examples: usize) -> Vec<Block> {
     }
     let at_stake = |alike: &[&Finding]| alike.iter().map(|finding| finding.bytes).sum::<u64>();
     kinds.sort_by_key(|(_, alike)| std::cmp::Reverse(at_stake(alike)));
-    let block =
-        |(kind, alike): (FindingKind, Vec<&Finding>)| {
-            let line = |finding: &&Finding| {
-                finding
-                    .dataset
-                    .as_ref()
-                    .map_or(finding.message.clone(), |path| format!("{path}: {}", finding.message))
-            };
-            let mut lines: Vec<String> = alike.iter().take(examples).map(line).collect();
-            lines.extend((alike.len() > examples).then(|| {
-                format!("And {}.", counted((alike.len() - examples) as u64, "more dataset"))
-            }));
-            let remedy = &alike[0].remedy;
-            let is_command = kind == FindingKind::DeadSpace && !remedy.is_empty();
-            lines.extend(match remedy.as_str() {
-                "" => None,
-                _ if is_command => Some("Remedy: copy what is live to a new file.".into()),
-                _ => Some(format!("Remedy: {remedy}")),
-            });
-            Block::Finding {
-                title: format!("{}: {} at stake", kind.title(), bytes(at_stake(&alike))),
-                lines,
-                code: is_command.then(|| remedy.clone()),
-            }
+    let block = |(kind, alike): (FindingKind, Vec<&Finding>)| {
+        let line = |finding: &&Finding| {
+            finding
+                .dataset
+                .as_ref()
+                .map_or(finding.message.clone(), |path| format!("{path}: {}", finding.message))
         };
+        let mut lines: Vec<String> = alike.iter().take(examples).map(line).collect();
+        lines.extend(
+            (alike.len() > examples).then(|| {
+                format!("And {}.", counted((alike.len() - examples) as u64, "more dataset"))
+            }),
+        );
+        let first = alike[0];
+        let (words, code) = match first.remedy.split_once('\n') {
+            _ if first.remedy.is_empty() => ("", None),
+            _ if kind == FindingKind::DeadSpace => {
+                ("copy what is live to a new file.", Some(&*first.remedy))
+            }
+            Some((words, command)) => (words, Some(command)),
+            None => (&*first.remedy, None),
+        };
+        let has_others = alike.iter().any(|it| it.remedy != first.remedy);
+        let of_first =
+            first.dataset.as_ref().filter(|_| has_others).map(|path| format!(" for {path}"));
+        lines.extend(
+            (!words.is_empty()).then(|| format!("Remedy{}: {words}", of_first.unwrap_or_default())),
+        );
+        Block::Finding {
+            title: format!("{}: {} at stake", kind.title(), bytes(at_stake(&alike))),
+            lines,
+            code: code.map(Into::into),
+        }
+    };
     let heading = (!kinds.is_empty()).then(|| Block::Heading("Findings".into()));
     heading.into_iter().chain(kinds.into_iter().map(block)).collect()
 }

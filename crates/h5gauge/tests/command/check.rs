@@ -7,7 +7,8 @@ use crate::common::{Run, Scratch};
 const SOUND: &str =
     "shape = [64, 64]\nchunks = [32, 32]\ndtype = '<i4'\ngzip = 4\nvalues = 'smooth'";
 /// Its chunks are just over the 1 MiB that HDF5 1.14 caches.
-const TRAPPED: &str = "shape = [600, 1024]\nchunks = [300, 1024]\ndtype = '<f4'\ngzip = 1";
+const TRAPPED: &str =
+    "shape = [600, 1024]\nchunks = [300, 1024]\ndtype = '<f4'\nshuffle = true\ngzip = 4";
 
 fn with_dangling_link(scratch: &Scratch, name: &str) {
     scratch.fixture(name, SOUND);
@@ -79,7 +80,10 @@ fn deep_names_the_same_corrupt_chunks_however_many_workers_share_them() {
     let scratch = Scratch::new();
     let array = "shape = [40, 65536]\nchunks = [1, 65536]\ndtype = '<u4'\nfletcher32 = true\nvalues = 'hashed'";
     let mut image = scratch.fixture("a.h5", array);
-    assert_eq!(report(&scratch, "a.h5 --deep --ignore trap --strict", 0)["chunksDecoded"], 40);
+    assert_eq!(
+        report(&scratch, "a.h5 --deep --ignore trap,compressible --strict", 0)["chunksDecoded"],
+        40
+    );
 
     let file = hdf5::File::open(scratch.path("a.h5")).unwrap();
     for nth in [3, 4, 38] {
@@ -140,10 +144,11 @@ fn annotations_keep_json_clean_and_names_inert() {
 #[test]
 fn a_link_to_another_file_is_judged_by_what_it_leads_to() {
     let scratch = Scratch::new();
-    let create = |name| hdf5::File::create(scratch.path(name)).unwrap();
-    create("master.h5").link_external("frames.h5", "/data", "frames").unwrap();
+    scratch.hdf5("master.h5", |it| it.link_external("frames.h5", "/data", "frames").unwrap());
     assert_eq!(findings(&report(&scratch, "master.h5", 1)), ["broken-link"]);
-    create("frames.h5").new_dataset_builder().with_data(&[0; 999]).lzf().create("data").unwrap();
+    scratch.hdf5("frames.h5", |it| {
+        it.new_dataset_builder().with_data(&[0; 999]).lzf().create("data").unwrap();
+    });
     assert_eq!(findings(&report(&scratch, "master.h5", 1)), ["needs-plugin"]);
     assert_eq!(report(&scratch, "master.h5 --reader h5py", 0)["readers"], json!({ "h5py": "ok" }));
 }

@@ -105,6 +105,19 @@ impl Scratch {
         image
     }
 
+    /// Writes a file with the library, in the oldest format. A process that another test starts
+    /// meanwhile inherits the descriptor and its lock, so the name goes to a copy.
+    pub(crate) fn hdf5(&self, file: &str, fill: impl FnOnce(&hdf5::File)) {
+        let draft = tempfile::NamedTempFile::new().unwrap();
+        fill(
+            &hdf5::File::with_options()
+                .with_fapl(|it| it.libver_earliest())
+                .create(&draft)
+                .unwrap(),
+        );
+        self.write(file, std::fs::read(draft).unwrap());
+    }
+
     pub(crate) fn files(&self) -> BTreeMap<PathBuf, Vec<u8>> {
         files_under(self.0.path())
     }

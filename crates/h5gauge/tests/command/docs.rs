@@ -82,6 +82,7 @@ fn each_commands_help_has_examples_that_run() {
         "attrs",
         "reads",
         "advise",
+        "repack",
         "record",
         "run",
         "init",
@@ -122,6 +123,7 @@ fn the_page_of_limits_has_each_limit() {
         limits::SETTINGS_BYTES,
         limits::TRACE_BYTES,
         limits::ARTICLE_BYTES,
+        limits::DEFAULT_REWRITE_MEMORY,
     ]
     .map(text::bytes);
     for limit in counts.into_iter().chain(small).map(text::count).chain(sizes) {

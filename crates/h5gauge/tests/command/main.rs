@@ -10,6 +10,7 @@ mod harm;
 mod publishing;
 mod reads;
 mod recording;
+mod repack;
 mod reports;
 mod slow_reads;
 mod study_files;

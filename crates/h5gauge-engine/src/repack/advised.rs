@@ -1,0 +1,153 @@
+//! The shapes that `advise` ranks first, for `--pattern` and `--trace`.
+
+use std::collections::hash_map::Entry;
+use std::collections::{BTreeSet, HashMap};
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
+
+use anyhow::{Context, Result, bail};
+use h5gauge_core::repack::Source;
+use h5gauge_file::Dataset;
+use h5gauge_model::advice::{self, ShapeQuestion};
+use h5gauge_model::{CacheOverrides, Layout, Pattern, limits, text};
+
+use super::order::Order;
+use crate::case::Case;
+use crate::question::{Question, Subject, Weighted};
+
+/// As for `advise`: the default cache of every reader holds a chunk of this size.
+const LARGEST_CHUNK: u64 = 1 << 20;
+/// A shape that saves under a fifth is not worth a change.
+const LEAST_GAIN: f64 = 1.25;
+/// A dataset this small, and in one piece, costs one request however it is read.
+const TRIFLING_BYTES: u64 = 64 << 10;
+
+#[derive(Clone)]
+pub(super) struct Advised {
+    pub(super) shape: Vec<u64>,
+    /// `None` if the present layout has not been priced.
+    pub(super) gain: Option<f64>,
+}
+
+/// By the addresses of the datasets that gain from a new shape.
+pub(super) fn shapes(order: &Order, source: &Source) -> Result<HashMap<u64, Advised>> {
+    match &order.trace {
+        Some(trace) => for_trace(trace, source)
+            .with_context(|| text::printable(&trace.to_string_lossy()).into_owned()),
+        None => for_patterns(&order.patterns, source),
+    }
+}
+
+fn question(subject: Subject) -> Question {
+    Question {
+        subject,
+        reader: None,
+        overrides: CacheOverrides::default(),
+        predict: true,
+        max_work: limits::DEFAULT_WORK,
+        pictures: false,
+    }
+}
+
+fn best_shape(case: &Case) -> Result<Option<Advised>> {
+    if case.model.layout == Layout::Virtual {
+        return Ok(None);
+    }
+    let ranking = advice::rank_shapes(&ShapeQuestion {
+        dataset: &case.model,
+        patterns: case.workloads.iter().map(|(workload, weight)| (&**workload, *weight)).collect(),
+        config: &case.config,
+        max_chunk_bytes: LARGEST_CHUNK,
+    })?;
+    let best = ranking.chunk_shapes.into_iter().next().map(|best| Advised {
+        gain: ranking.current_shape.map(|current| current.cost / best.cost),
+        shape: best.chunk_shape,
+    });
+    Ok(best.filter(|best| best.gain.is_none_or(|gain| gain >= LEAST_GAIN)))
+}
+
+fn for_trace(trace: &OsStr, source: &Source) -> Result<HashMap<u64, Advised>> {
+    let (mut advised, mut others, mut was_read) = (HashMap::new(), BTreeSet::new(), false);
+    Case::answer_each(&question(Subject::Trace(trace.into())), |case| {
+        if !source.is_at(&case.file) {
+            others.insert(text::printable(&case.file.to_string_lossy()).into_owned());
+        } else if let Some(best) = best_shape(&case).inspect(|_| was_read = true)? {
+            advised.entry(source.find_dataset(&case.dataset.0)?).or_insert(best);
+        }
+        Ok(())
+    })?;
+    if !was_read {
+        let others = others.first().map_or("none at all".into(), |it| format!("some of {it}"));
+        bail!("it has no reads of this file, and {others}. Record the program on this file");
+    }
+    Ok(advised)
+}
+
+fn for_patterns(
+    patterns: &[(Option<OsString>, Weighted)],
+    source: &Source,
+) -> Result<HashMap<u64, Advised>> {
+    let (mut named, mut for_all) = (HashMap::<u64, Vec<Weighted>>::new(), Vec::new());
+    for (name, pattern) in patterns {
+        match name {
+            Some(name) => named
+                .entry(source.find_dataset(name.as_bytes())?)
+                .or_default()
+                .push(pattern.clone()),
+            None => for_all.push(pattern.clone()),
+        }
+    }
+    check_each_fits_some_dataset(&for_all, source)?;
+
+    let (mut advised, mut alike) = (HashMap::new(), HashMap::new());
+    for (object, dataset) in source.description.datasets() {
+        let (holding, creation) = (source.holding(object.address), &dataset.creation);
+        let rank = |patterns: Vec<Weighted>| {
+            let (file, dataset) =
+                (source.path.clone().into(), OsStr::from_bytes(&object.path.0).into());
+            let question = question(Subject::File { file, dataset, patterns });
+            anyhow::Ok(
+                Case::answer_each(&question, |case| best_shape(&case))?.datasets.pop().flatten(),
+            )
+        };
+        let fitting: Vec<_> =
+            for_all.iter().filter(|it| fit(it, dataset).is_ok()).cloned().collect();
+        let is_trifling = holding.chunks <= 1 && dataset.decoded_bytes(holding) <= TRIFLING_BYTES;
+        let is_linked = object.path.0.starts_with(b"/");
+        let best = if let Some(patterns) = named.remove(&object.address) {
+            rank(patterns)?
+        } else if fitting.is_empty() || is_trifling || !is_linked {
+            None
+        } else {
+            let key = (
+                dataset.space.shape(),
+                &creation.chunks,
+                dataset.datatype.bytes,
+                creation.filters.is_empty(),
+            );
+            match alike.entry(key) {
+                Entry::Occupied(ranked) => ranked.into_mut(),
+                Entry::Vacant(unranked) => unranked.insert(rank(fitting)?),
+            }
+            .clone()
+        };
+        advised.extend(best.map(|best| (object.address, best)));
+    }
+    Ok(advised)
+}
+
+fn fit(pattern: &Weighted, dataset: &Dataset) -> Result<()> {
+    Pattern::new(&pattern.text, dataset.space.shape()).map(drop)
+}
+
+/// A pattern that fits none is a mistake, and the largest dataset is most likely the one that was meant.
+fn check_each_fits_some_dataset(patterns: &[Weighted], source: &Source) -> Result<()> {
+    let datasets = || source.description.datasets().map(|(_, dataset)| dataset);
+    for pattern in patterns.iter().filter(|it| datasets().all(|dataset| fit(it, dataset).is_err()))
+    {
+        let largest = datasets().max_by_key(|dataset| dataset.nominal_bytes());
+        fit(pattern, largest.context("it has no dataset for --pattern to apply to")?)
+            .context("--pattern fits none of its datasets")?;
+    }
+    Ok(())
+}
