@@ -1,10 +1,18 @@
 //! The answers to questions about reads.
 
+use std::cmp::Reverse;
+use std::path::PathBuf;
+
 use anyhow::Result;
+use h5gauge_file::Name;
 use h5gauge_model::advice::{Action, BlockLoop, CurvePoint, Recommended, ShapeRanking};
+use h5gauge_model::price::Cost;
 use h5gauge_model::{Explanation, Layout};
 use serde::{Deserialize, Serialize};
 
+use crate::fix::Fix;
+use crate::language::Language;
+use crate::program::Program;
 use crate::snippets::Snippets;
 
 /// What was read, and by whom.
@@ -35,27 +43,47 @@ pub struct ReadsReport {
     pub about: Setup,
     #[serde(flatten)]
     pub explanation: Explanation,
+    /// What the reads take at the model's prices.
+    pub seconds: Cost,
 }
 
 /// One report for a file; for a trace, one for each dataset, most waste first.
 #[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Answers<T> {
     pub trace: Option<String>,
     pub warnings: Vec<String>,
+    /// `None` without a trace, and for one that holds no times.
+    pub program: Option<Program>,
+    /// For advice on a trace: the fixes for all its datasets together, best first.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fixes: Option<Vec<Fix>>,
     pub datasets: Vec<T>,
+    /// The datasets that could not be reported on. A warning names each.
+    pub datasets_skipped: u64,
+}
+
+impl<T> Answers<T> {
+    /// Puts the most wasteful dataset first, and tells the program of the causes that lie in it.
+    pub(crate) fn finish(&mut self, reads: impl Fn(&T) -> Option<&ReadsReport>) {
+        self.datasets.sort_by_key(|report| Reverse(reads(report).map(ReadsReport::waste)));
+        let Some(program) = &mut self.program else { return };
+        for ReadsReport { about, explanation, .. } in self.datasets.iter().filter_map(reads) {
+            program.add_causes(about.dataset.as_deref().unwrap_or_default(), explanation);
+        }
+    }
 }
 
 /// Told of the selections measured so far, and of their total.
 pub(crate) type Progress<'a> = &'a mut dyn FnMut(u64, u64) -> Result<()>;
 
 impl ReadsReport {
-    /// The bytes handled for nothing, and then the reads.
-    pub(crate) fn waste(&self) -> (u64, u64) {
+    /// The nanoseconds that go on anything but fetching and decoding the selected bytes once.
+    fn waste(&self) -> u64 {
         let it = &self.explanation;
-        (
-            it.decoded_bytes.max(it.raw_bytes).unwrap_or(0).saturating_sub(it.selected_bytes),
-            it.wasted_reads(),
-        )
+        let handled = it.decoded_bytes.max(it.raw_bytes).unwrap_or(0).max(1);
+        let needed = (it.selected_bytes as f64 / handled as f64).min(1.0) * self.seconds.data;
+        (1e9 * (self.seconds.total() - needed)) as u64
     }
 }
 
@@ -64,6 +92,9 @@ impl ReadsReport {
 pub struct AdviceReport {
     #[serde(flatten)]
     pub about: Setup,
+    /// Best first.
+    pub fixes: Vec<Fix>,
+    pub language: Language,
     /// `None` when only shapes are ranked.
     pub current: Option<ReadsReport>,
     /// `None` also where there is no cache, or no trustworthy count.
@@ -77,6 +108,9 @@ pub struct AdviceReport {
     pub shapes: ShapeRanking,
     pub cost_model: String,
     pub snippets: Snippets,
+    /// The file's path and the dataset's, byte for byte.
+    #[serde(skip)]
+    pub(crate) names: (PathBuf, Name),
 }
 
 impl AdviceReport {

@@ -6,30 +6,21 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow};
 use h5gauge_core::Origin;
-use h5gauge_core::reads::{Appraisal, Basis, Reads, Target};
+use h5gauge_core::reads::Target;
 use h5gauge_file::{Element, Name};
+use h5gauge_model::advice::Pricing;
+use h5gauge_model::price::Habits;
 use h5gauge_model::{
-    CacheSettings, Config, Counts, Dataset, Explanation, Geometry, Layout, Pattern, Reader,
-    Workload, estimate_work, limits, text,
+    Abridge, CacheSettings, Config, Dataset, Geometry, Layout, Pattern, Reader, Rules, Workload,
+    text,
 };
-use h5gauge_record::{Recorded, Trace};
+use h5gauge_record::{Recorded, Trace, Usage};
 
-use crate::answer::{Answers, Progress, ReadsReport, Setup};
+use crate::answer::{Answers, Setup};
+use crate::language::Language;
+use crate::program::Program;
 use crate::question::{Question, Subject, Weighted};
-
-/// Measuring a selection or a request costs about as much as predicting this many visits...
-const STEPS_PER_CALL: u64 = 10;
-/// ...and so does handling this many bytes, for one.
-const BYTES_PER_STEP: u64 = 256;
-/// A second or two.
-const QUICK_STEPS: u64 = 2_000_000;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Effort {
-    Predict,
-    MeasureIfQuick,
-    Measure,
-}
+use crate::tariff::Tariff;
 
 pub(crate) struct Case {
     pub(crate) about: Setup,
@@ -39,21 +30,21 @@ pub(crate) struct Case {
     pub(crate) model: Dataset,
     pub(crate) config: Config,
     /// Each with its weight. There is at least one.
-    pub(crate) workloads: Vec<(Box<dyn Workload>, f64)>,
+    pub(crate) workloads: Vec<(Box<dyn Abridge>, f64)>,
     /// `None` if there is no file to measure.
     pub(crate) target: Option<Target>,
     /// The version of a recorded library whose rules are not known.
-    unknown_release: Option<String>,
-}
-
-fn measuring_steps(counts: &Counts) -> u64 {
-    let calls = counts.selections.saturating_add(counts.raw_reads).saturating_mul(STEPS_PER_CALL);
-    calls.saturating_add(counts.handled_bytes().max(counts.selected_bytes) / BYTES_PER_STEP)
-}
-
-/// Its errors do not name the trace, since those of a worker are all named in one place.
-fn read_trace(path: &Path) -> Result<Trace> {
-    Trace::parse(&Trace::read_bytes(path).map_err(|error| anyhow!("{}", error.root_cause()))?)
+    pub(crate) unknown_release: Option<String>,
+    /// What the question or the program says, if either does.
+    pub(crate) language: Option<Language>,
+    /// The Python packages that a recorded program imported.
+    pub(crate) libraries: Vec<String>,
+    /// A loop of the pattern is a shuffle.
+    pub(crate) is_shuffled: bool,
+    /// The reads fetch chunks as they are stored, past the cache and the filters.
+    pub(crate) is_direct: bool,
+    reader: Reader,
+    tariff: Tariff,
 }
 
 impl Case {
@@ -88,27 +79,63 @@ impl Case {
                     (element.name, Vec::from_iter(filter.clone()));
                 case
             }
-            Subject::Trace(path) => {
-                let Trace { datasets, mut warnings } = read_trace(path.as_ref())?;
-                let (mut answers, mut changed) = (Vec::new(), HashSet::new());
-                for recorded in datasets.into_iter().filter(|recorded| recorded.selections() > 0) {
-                    let case = Self::recorded(question, recorded);
-                    if case.about.file_changed && changed.insert(case.file.clone()) {
-                        let file = text::printable(case.about.file.as_deref().unwrap_or_default());
-                        warnings.push(format!(
-                            "{file} has changed or gone since it was recorded, so every chunk is taken as written. Record again for exact counts"
-                        ));
-                    }
-                    answers.push(answer(case)?);
-                }
-                return Ok(Answers {
-                    trace: Some(path.to_string_lossy().into()),
-                    warnings,
-                    datasets: answers,
-                });
-            }
+            Subject::Trace(path) => return Self::answer_trace(question, path.as_ref(), answer),
         };
-        Ok(Answers { trace: None, warnings: Vec::new(), datasets: vec![answer(case)?] })
+        Ok(Answers {
+            trace: None,
+            warnings: Vec::new(),
+            program: None,
+            fixes: None,
+            datasets: vec![answer(case)?],
+            datasets_skipped: 0,
+        })
+    }
+
+    fn answer_trace<T>(
+        question: &Question,
+        path: &Path,
+        mut answer: impl FnMut(Self) -> Result<T>,
+    ) -> Result<Answers<T>> {
+        // The error does not name the trace, since those of a worker are all named in one place.
+        let bytes = Trace::read_bytes(path).map_err(|error| anyhow!("{}", error.root_cause()))?;
+        let (Trace { mut datasets, warnings }, usage) =
+            (Trace::parse(&bytes)?, Usage::parse(&bytes)?);
+        drop(bytes);
+        let program = usage.as_ref().map(|usage| Program::new(usage, &datasets));
+        datasets.retain(|recorded| recorded.selections() > 0);
+        let tariff = usage.map_or_else(Tariff::default, |usage| Tariff::fitted(&usage, &datasets));
+        let mut answers = Answers {
+            trace: Some(path.to_string_lossy().into()),
+            warnings,
+            program,
+            fixes: None,
+            datasets: Vec::new(),
+            datasets_skipped: 0,
+        };
+        let (mut changed, mut first_error) = (HashSet::new(), None);
+        for recorded in datasets {
+            let case =
+                Self { tariff, ..Self::recorded(question, recorded, answers.program.as_ref())? };
+            let file = text::printable(&case.file.to_string_lossy()).into_owned();
+            if case.about.file_changed && changed.insert(case.file.clone()) {
+                answers.warnings.push(format!(
+                    "{file} has changed or gone since it was recorded, so every chunk is taken as written. Record again for exact counts"
+                ));
+            }
+            let dataset = text::printable(&case.dataset.to_string()).into_owned();
+            match answer(case) {
+                Ok(report) => answers.datasets.push(report),
+                Err(error) => {
+                    answers.warnings.push(format!("{dataset} in {file} is left out: {error:#}"));
+                    answers.datasets_skipped += 1;
+                    first_error.get_or_insert(error);
+                }
+            }
+        }
+        match first_error {
+            Some(error) if answers.datasets.is_empty() => Err(error),
+            _ => Ok(answers),
+        }
     }
 
     fn new(question: &Question, model: Dataset) -> Self {
@@ -140,6 +167,12 @@ impl Case {
             workloads: Vec::new(),
             target: None,
             unknown_release: None,
+            language: question.language.or(reader.is_netcdf().then_some(Language::Netcdf4)),
+            libraries: Vec::new(),
+            is_shuffled: false,
+            is_direct: false,
+            reader,
+            tariff: Tariff::default(),
         }
     }
 
@@ -154,7 +187,9 @@ impl Case {
 
     fn with_patterns(mut self, patterns: &[Weighted]) -> Result<Self> {
         for Weighted { text, weight } in patterns {
-            self.workloads.push((Box::new(Pattern::new(text, &self.about.shape)?), *weight));
+            let pattern = Pattern::new(text, &self.about.shape)?;
+            self.is_shuffled |= pattern.is_shuffled();
+            self.workloads.push((Box::new(pattern), *weight));
             let reopening = text
                 .reopen
                 .map(|what| format!(", reopening the {}", format!("{what:?}").to_lowercase()));
@@ -163,7 +198,11 @@ impl Case {
         Ok(self)
     }
 
-    fn recorded(question: &Question, recorded: Recorded) -> Self {
+    fn recorded(
+        question: &Question,
+        recorded: Recorded,
+        program: Option<&Program>,
+    ) -> Result<Self> {
         let (described, unchanged) = (recorded.model(), recorded.file_is_unchanged());
         let target = unchanged
             .then(|| Target::open(&Origin::Path(recorded.file().into()), recorded.dataset()).ok())
@@ -185,6 +224,12 @@ impl Case {
         if recorded.written {
             case.about.notes.push("The program also wrote to this dataset. The model covers reads only, so the real counts may differ.".into());
         }
+        if let Some(program) = program {
+            let by_chunks = Habits::of(&recorded, 0)?.go_chunk_by_chunk(&case.model.geometry);
+            let spoken = Language::of_program(&program.libraries, &recorded.cache(), by_chunks);
+            (case.language, case.libraries) =
+                (question.language.or(Some(spoken)), program.libraries.clone());
+        }
         if question.reader.is_none() {
             let (cache, asked) = (recorded.cache(), question.overrides);
             let cache = CacheSettings {
@@ -196,101 +241,24 @@ impl Case {
             case.about.reader = format!("HDF5 {}", recorded.version());
             case.unknown_release = recorded.rules().is_none().then(|| case.about.reader.clone());
         }
+        if recorded.is_direct() {
+            (case.is_direct, case.model.filtered, case.config.cache) =
+                (true, true, recorded.cache());
+            case.about.patterns = vec!["stored chunks, as recorded".into()];
+        }
         case.workloads.push((Box::new(recorded), 1.0));
-        case
+        Ok(case)
     }
 
-    /// The report on the first workload.
-    pub(crate) fn explain(
-        &self,
-        question: &Question,
-        effort: Effort,
-        progress: Progress<'_>,
-    ) -> Result<ReadsReport> {
-        let workload = &*self.workloads[0].0;
-        let steps = estimate_work(&self.model, workload, &self.config)?;
-        let must_measure = effort == Effort::Measure && self.target.is_some();
-        if must_measure {
-            check_measuring(steps.saturating_mul(STEPS_PER_CALL), question.max_work)?;
-        }
-        limits::check_work("predicting this", steps, question.max_work, "Shorten the loops")?;
-
-        let Appraisal { mut explanation, predicted_reads, basis } = self.appraise(
-            workload,
-            &self.config,
-            (effort, question.max_work),
-            question.pictures,
-            progress,
-        )?;
-        let mut about = self.about.clone();
-        match (basis, predicted_reads) {
-            (Basis::Measured(measured), Some(predicted)) if predicted != measured.counts.raw_reads => {
-                let predicted = text::counted(predicted, "read");
-                about.notes.push(format!("The model predicted {predicted}, so the causes may be wrong."));
-            }
-            (Basis::OtherRules, _) if must_measure => about.notes.push(format!(
-                "{} reads this otherwise than the library in h5gauge does, so the counts are predicted.",
-                about.reader
-            )),
-            _ => {}
-        }
-        if let Some(release) =
-            self.unknown_release.clone().filter(|_| explanation.prediction.depends_on_release)
-        {
-            explanation.set_unchecked(release);
-        }
-        Ok(ReadsReport { about, explanation })
+    /// The first workload, which is the only one unless shapes are ranked for several.
+    pub(crate) fn workload(&self) -> &dyn Abridge {
+        &*self.workloads[0].0
     }
 
-    /// The library's counts, if there is a file, the effort allows it, and the linked library can stand in.
-    pub(crate) fn measure(
-        &self,
-        workload: &dyn Workload,
-        config: &Config,
-        effort: Effort,
-        progress: Progress<'_>,
-    ) -> Result<Option<Counts>> {
-        if effort == Effort::Predict || self.target.is_none() {
-            return Ok(None);
-        }
-        Ok(match self.appraise(workload, config, (effort, u64::MAX), false, progress)?.basis {
-            Basis::Measured(measured) => Some(measured.counts),
-            Basis::Predicted | Basis::OtherRules => None,
-        })
+    pub(crate) fn pricing(&self) -> Result<Pricing<'_>> {
+        let language = self.language.unwrap_or(Language::H5py);
+        let is_hdf5_1 = self.reader.rules() == Rules::Classic && self.reader != Reader::Hdf5V20;
+        let prices = self.tariff.prices(language, &self.about.filter_names, is_hdf5_1);
+        Pricing::new(&self.model, self.workload(), &self.config, prices)
     }
-
-    fn appraise(
-        &self,
-        workload: &dyn Workload,
-        config: &Config,
-        (effort, max_work): (Effort, u64),
-        pictures: bool,
-        progress: Progress<'_>,
-    ) -> Result<Appraisal> {
-        let is_worthwhile = |target: &Target, predicted: &Explanation| {
-            let steps = measuring_steps(&predicted.prediction.counts);
-            // A recorded program's own buffers and types cannot be reproduced here.
-            let is_faithful = self.unknown_release.is_none()
-                && !self.about.written
-                && workload.fills_memory_plainly();
-            match effort {
-                Effort::Predict => Ok(false),
-                Effort::MeasureIfQuick => {
-                    Ok(is_faithful && target.missing_filter().is_none() && steps <= QUICK_STEPS)
-                }
-                Effort::Measure => check_measuring(steps, max_work).map(|()| true),
-            }
-        };
-        let (mut done, total) = (0, workload.selections());
-        let reads =
-            Reads { model: &self.model, target: self.target.as_ref(), workload, config, pictures };
-        reads.appraise(is_worthwhile, &mut |_, _| {
-            done += 1;
-            progress(done, total)
-        })
-    }
-}
-
-fn check_measuring(steps: u64, max_work: u64) -> Result<()> {
-    limits::check_work("measuring this", steps, max_work, "Shorten the loops, use --predict")
 }

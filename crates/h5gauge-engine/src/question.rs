@@ -5,13 +5,17 @@ use std::ffi::{OsStr, OsString};
 use h5gauge_model::{CacheOverrides, PatternText, Reader};
 use serde::{Deserialize, Serialize};
 
+use crate::language::Language;
+
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Question {
     pub subject: Subject,
     pub reader: Option<Reader>,
     pub overrides: CacheOverrides,
     pub predict: bool,
-    pub max_work: u64,
+    /// With a limit, all is worked out whole or refused. Without one, long reads are extrapolated.
+    pub max_work: Option<u64>,
+    pub language: Option<Language>,
     pub pictures: bool,
 }
 

@@ -3,9 +3,10 @@
 use std::ffi::OsStr;
 
 use anyhow::Result;
-use h5gauge_core::Origin;
 use h5gauge_core::reads::{Caveats, Target, survey_datasets};
-use h5gauge_model::advice::{Trap, find_traps};
+use h5gauge_core::{Origin, describe};
+use h5gauge_file::Convention;
+use h5gauge_model::advice::{self, Trap};
 use h5gauge_model::{CacheOverrides, Evidence, Layout, Reader, text};
 use serde::{Deserialize, Serialize};
 
@@ -20,6 +21,8 @@ pub struct Survey {
     pub datasets_checked: u64,
     /// Chunked datasets of a kind that the model has not been checked on.
     pub datasets_skipped: u64,
+    /// Set if there are traps, and the file is netCDF's.
+    pub is_netcdf: bool,
     /// Worst first.
     pub traps: Vec<DatasetTrap>,
     pub warnings: Vec<String>,
@@ -46,6 +49,7 @@ pub(crate) fn survey(
         overrides,
         datasets_checked: 0,
         datasets_skipped: 0,
+        is_netcdf: false,
         traps: Vec::new(),
         warnings: Vec::new(),
     };
@@ -56,10 +60,19 @@ pub(crate) fn survey(
             } else {
                 &mut survey.datasets_checked
             } += 1;
-            let traps = find_traps(&target.model, readers, overrides)?;
-            survey
-                .traps
-                .extend(traps.into_iter().map(|trap| DatasetTrap { dataset: target.name(), trap }));
+            let (found, dataset) =
+                (advice::survey(&target.model, readers, overrides)?, target.name());
+            if found.extrapolated {
+                survey.evidence = Evidence::Extrapolated;
+            }
+            survey.warnings.extend(found.skipped.iter().map(|pattern| {
+                let dataset = text::printable(&dataset);
+                format!(
+                    "{dataset} is not checked by {pattern}, since one read touches too many chunks"
+                )
+            }));
+            let named = |trap| DatasetTrap { dataset: dataset.clone(), trap };
+            survey.traps.extend(found.traps.into_iter().map(named));
         }
         Ok(())
     };
@@ -80,5 +93,8 @@ pub(crate) fn survey(
         )
     }));
     survey.traps.sort_by(|a, b| b.trap.slowdown.total_cmp(&a.trap.slowdown));
+    survey.is_netcdf = !survey.traps.is_empty()
+        && describe(&origin, 1)
+            .is_ok_and(|it| Convention::all_of(&it).contains(&Convention::Netcdf));
     Ok(survey)
 }

@@ -4,6 +4,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use crate::cache::{Slots, grown};
+use crate::scale::{Scale, Tally};
 use crate::walk::{Listener, Visit, Walker};
 use crate::wording::Obstacle;
 use crate::{Config, Counts, Flow, Layout, Step};
@@ -13,7 +14,7 @@ const OVERFETCH_RATIO: u64 = 10;
 /// `tiny-chunks` holds below this chunk size...
 const TINY_CHUNK_BYTES: u64 = 4096;
 /// ...and from this many chunks.
-const TINY_CHUNK_COUNT: u64 = 1000;
+pub(crate) const TINY_CHUNK_COUNT: u64 = 1000;
 /// What one request costs, in bytes that could have been handled in the same time.
 pub(crate) const REQUEST_BYTES: u64 = 32 << 10;
 
@@ -31,6 +32,9 @@ pub enum CauseKind {
     Collision,
     Overfetch,
     TinyChunks,
+    ManyCalls,
+    CostlySelection,
+    Metadata,
 }
 
 impl CauseKind {
@@ -42,12 +46,15 @@ impl CauseKind {
             Self::Collision => "collision",
             Self::Overfetch => "overfetch",
             Self::TinyChunks => "tiny-chunks",
+            Self::ManyCalls => "many-calls",
+            Self::CostlySelection => "costly-selection",
+            Self::Metadata => "metadata",
         }
     }
 
-    /// The other causes lie in the chunk shape.
+    /// The other causes lie in the chunk shape, or in the program.
     pub fn is_about_the_cache(self) -> bool {
-        !matches!(self, Self::Overfetch | Self::TinyChunks)
+        matches!(self, Self::Reopen | Self::OversizeChunk | Self::Capacity | Self::Collision)
     }
 }
 
@@ -61,7 +68,7 @@ pub struct Cause {
 }
 
 impl Cause {
-    fn new(obstacle: Obstacle, reads_alone: u64) -> Self {
+    pub(crate) fn new(obstacle: Obstacle, reads_alone: u64) -> Self {
         let cause = match obstacle {
             Obstacle::Reopen { .. } => CauseKind::Reopen,
             Obstacle::OversizeChunk { .. } => CauseKind::OversizeChunk,
@@ -69,13 +76,15 @@ impl Cause {
             Obstacle::Collision { .. } => CauseKind::Collision,
             Obstacle::Overfetch { .. } => CauseKind::Overfetch,
             Obstacle::TinyChunks { .. } => CauseKind::TinyChunks,
+            Obstacle::ManyCalls { .. } => CauseKind::ManyCalls,
+            Obstacle::CostlySelection { .. } => CauseKind::CostlySelection,
         };
         Self { cause, reads_alone, detail: obstacle.to_string() }
     }
 }
 
 /// Follows a workload under reopening alone and collisions alone, beside the real simulation.
-pub(crate) struct CauseFinder {
+pub(crate) struct CauseFinder<'a> {
     /// Rises at each reopening and each new process.
     epoch: u64,
     process_epoch: u64,
@@ -88,10 +97,11 @@ pub(crate) struct CauseFinder {
     slots: Option<Slots>,
     reread_after_collision: u64,
     first_collision: Option<(u32, u32)>,
+    tally: Option<Tally<'a, 3>>,
 }
 
-impl CauseFinder {
-    pub(crate) fn new(config: &Config) -> Self {
+impl<'a> CauseFinder<'a> {
+    pub(crate) fn new(config: &Config, scale: Option<&'a Scale>) -> Self {
         Self {
             epoch: 1,
             process_epoch: 1,
@@ -102,7 +112,20 @@ impl CauseFinder {
             slots: (config.cache.nslots > 0).then(|| Slots::new(config.cache.nslots)),
             reread_after_collision: 0,
             first_collision: None,
+            tally: scale.map(Tally::new),
         }
+    }
+
+    fn counters(&self) -> [u64; 3] {
+        [self.fewest_reads, self.reread_after_reopen, self.reread_after_collision]
+    }
+
+    /// After a part has been played, makes the counts those of the whole.
+    pub(crate) fn scale_up(&mut self) {
+        let Some(tally) = self.tally.take() else { return };
+        [self.fewest_reads, self.reread_after_reopen, self.reread_after_collision] =
+            tally.totals(self.counters()).map(|count| (count * tally.scale.density).round() as u64);
+        self.fewest_reads = self.fewest_reads.min(tally.scale.most_chunks);
     }
 
     pub(crate) fn saw_reopening(&self) -> bool {
@@ -121,7 +144,9 @@ impl CauseFinder {
         let (fewest, chunk_bytes) = (self.fewest_reads, dataset.geometry.chunk_bytes());
         let chunked = dataset.layout == Layout::Chunked;
         let mut causes = Vec::new();
-        if chunked && actual.raw_reads > fewest {
+        // Extrapolated counts are good to about a fiftieth.
+        let margin = if walker.workload().scale().is_some() { fewest / 50 } else { 0 };
+        if chunked && actual.raw_reads > fewest + margin {
             causes = self.cache_causes(walker, config, actual, alone);
         }
 
@@ -188,7 +213,7 @@ impl CauseFinder {
     }
 }
 
-impl Listener for CauseFinder {
+impl Listener for CauseFinder<'_> {
     #[inline]
     fn step(&mut self, step: Step<'_>) -> Flow {
         self.inherited = matches!(step, Step::Inherited(_));
@@ -198,7 +223,11 @@ impl Listener for CauseFinder {
                 self.epoch += 1;
                 self.process_epoch = self.epoch;
             }
-            Step::Read(_) | Step::Inherited(_) => {}
+            Step::Read(_) => {
+                let counters = self.counters();
+                self.tally.iter_mut().for_each(|tally| tally.next_read(counters));
+            }
+            Step::Inherited(_) => {}
         }
         Flow::Continue
     }

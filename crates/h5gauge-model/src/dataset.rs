@@ -66,6 +66,14 @@ impl Dataset {
         !self.filtered || matches!(self.stored, Stored::Known(_))
     }
 
+    /// The share of the chunks that are in the file.
+    pub(crate) fn stored_share(&self) -> f64 {
+        match &self.stored {
+            Stored::Everywhere => 1.0,
+            Stored::Known(sizes) => sizes.len() as f64 / self.geometry.chunk_count().max(1) as f64,
+        }
+    }
+
     pub fn stored_bytes(&self, index: u64) -> Option<u64> {
         match &self.stored {
             Stored::Everywhere => Some(self.geometry.chunk_bytes()),

@@ -8,7 +8,7 @@ use crate::causes::CauseFinder;
 use crate::pictures::PictureData;
 use crate::simulate::{Ideal, Simulator};
 use crate::walk::{Listener, Prefix, Visit, Walker};
-use crate::wording::Verdict;
+use crate::wording::{Obstacle, Verdict};
 use crate::{
     CacheSettings, Cause, Config, Counts, Dataset, Flow, Layout, Pictures, Prediction, Step,
     Workload,
@@ -24,11 +24,16 @@ pub enum Evidence {
     Predicted,
     /// By arithmetic.
     Inferred,
-    /// From a part.
+    /// From a part. No study publishes such a figure.
+    #[schemars(skip)]
     Extrapolated,
 }
 
 impl Evidence {
+    pub(crate) fn of_playing(workload: &dyn Workload) -> Self {
+        if workload.scale().is_some() { Self::Extrapolated } else { Self::Predicted }
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Measured => "measured",
@@ -82,6 +87,21 @@ impl Explanation {
         self.set_counts(None, false);
     }
 
+    /// For reads that fetched chunks as they are stored, so that the library decoded and cached none.
+    #[doc(hidden)]
+    pub fn set_direct(&mut self) {
+        self.causes.clear();
+        (self.decoded_bytes, self.prediction.counts.decoded_bytes) = (Some(0), 0);
+        self.verdict = Verdict::Direct { reads: self.selections }.to_string();
+    }
+
+    /// Adds a cause that the counts alone do not show.
+    pub(crate) fn add_cause(&mut self, obstacle: Obstacle) {
+        let reads_alone = self.fewest_reads.or(self.raw_reads).unwrap_or(0);
+        self.causes.push(Cause::new(obstacle, reads_alone));
+        self.verdict = self.judge().to_string();
+    }
+
     /// The reads beyond the fewest possible.
     pub fn wasted_reads(&self) -> u64 {
         self.raw_reads
@@ -99,16 +119,19 @@ impl Explanation {
 
     fn judge(&self) -> Verdict<'_> {
         let blames_the_cache = self.causes.iter().any(|cause| cause.cause.is_about_the_cache());
+        let cause = self.causes.first().map(|cause| cause.detail.as_str());
         match (self.raw_reads, self.fewest_reads, self.unchecked.as_deref()) {
-            (None, _, unchecked) => Verdict::NoCount { unchecked: unchecked.unwrap_or_default() },
-            (Some(reads), None, _) => Verdict::NotChunked { reads },
+            (None, _, unchecked) => {
+                Verdict::NoCount { unchecked: unchecked.unwrap_or_default(), cause }
+            }
+            (Some(reads), None, _) => Verdict::NotChunked { reads, cause },
             (Some(reads), Some(fewest), _) if blames_the_cache => {
                 Verdict::Wasteful { reads, fewest }
             }
-            (Some(reads), _, Some(unchecked)) => Verdict::NoCause { reads, unchecked },
-            (Some(reads), Some(fewest), None) => {
-                Verdict::CacheIsFine { reads, fewest, shape_is_at_fault: !self.causes.is_empty() }
+            (Some(reads), _, Some(unchecked)) if cause.is_none() => {
+                Verdict::NoCause { reads, unchecked }
             }
+            (Some(reads), Some(fewest), _) => Verdict::CacheIsFine { reads, fewest, cause },
         }
     }
 }
@@ -116,7 +139,7 @@ impl Explanation {
 /// All that listens to the one pass.
 struct Listeners<'a> {
     actual: Simulator<'a, 'a>,
-    cause_finder: CauseFinder,
+    cause_finder: CauseFinder<'a>,
     picture_data: Option<PictureData>,
 }
 
@@ -157,14 +180,16 @@ pub(crate) fn explain_start(
 ) -> Result<Explanation> {
     let dataset = walker.dataset();
     let chunked = dataset.layout == Layout::Chunked;
+    let scale = walker.workload().scale();
     let listeners = Listeners {
         actual: Simulator::new(walker, config, Ideal::NOTHING),
-        cause_finder: CauseFinder::new(config),
-        picture_data: (pictures && chunked).then(PictureData::default),
+        cause_finder: CauseFinder::new(config, scale),
+        picture_data: (pictures && chunked && scale.is_none()).then(PictureData::default),
     };
     let mut start = Prefix::new(listeners, visits);
     walker.play(&mut start)?;
-    let listeners = start.listener;
+    let mut listeners = start.listener;
+    listeners.cause_finder.scale_up();
 
     let collided = listeners.actual.collided();
     let prediction = listeners.actual.finish();
@@ -178,9 +203,21 @@ pub(crate) fn explain_start(
         bytes_alone = again.listener.finish().counts;
     }
     let stored_chunks = walker.chunks().iter().filter(|chunk| chunked && chunk.stored.is_some());
+    let (met, fewest) = (stored_chunks.count() as u64, listeners.cause_finder.fewest_reads);
+    let distinct_chunks = match scale {
+        Some(_) if chunked => fewest.min(dataset.geometry.chunk_count()),
+        _ => met,
+    };
+    let mut peak_cache_bytes = prediction.peak_cache_bytes;
+    if scale.is_some() && !listeners.cause_finder.saw_reopening() {
+        // The whole goes on to fill a cache that the part may not.
+        let chunk_bytes = dataset.geometry.chunk_bytes();
+        let held = config.cache.capacity(chunk_bytes).min(config.cache.nslots);
+        peak_cache_bytes = peak_cache_bytes.max(held.min(distinct_chunks) * chunk_bytes);
+    }
     let mut explanation = Explanation {
         verdict: String::new(),
-        evidence: Evidence::Predicted,
+        evidence: Evidence::of_playing(walker.workload()),
         cache: config.cache,
         selections: counts.selections,
         selected_bytes: counts.selected_bytes,
@@ -188,9 +225,9 @@ pub(crate) fn explain_start(
         raw_chunk_reads: None,
         raw_bytes: None,
         decoded_bytes: None,
-        distinct_chunks: stored_chunks.count() as u64,
-        fewest_reads: chunked.then_some(listeners.cause_finder.fewest_reads),
-        peak_cache_bytes: prediction.peak_cache_bytes,
+        distinct_chunks,
+        fewest_reads: chunked.then_some(fewest),
+        peak_cache_bytes,
         causes: listeners.cause_finder.causes(walker, config, &counts, &bytes_alone),
         unchecked: None,
         pictures: listeners.picture_data.map(|picture_data| picture_data.into_pictures(walker)),

@@ -24,6 +24,15 @@ fn product(start: u64, factors: &[u64]) -> Option<u64> {
         .filter(|n| *n < 1 << 62)
 }
 
+/// The least common multiple of two numbers that are not both 0. It saturates.
+pub(crate) fn common_multiple(one: u64, other: u64) -> u64 {
+    let (mut divisor, mut rest) = (one, other);
+    while rest > 0 {
+        (divisor, rest) = (rest, divisor % rest);
+    }
+    (one / divisor).saturating_mul(other)
+}
+
 impl Geometry {
     pub fn new(shape: &[u64], chunk: &[u64], element_bytes: u64) -> Result<Self> {
         ensure!(

@@ -15,11 +15,16 @@ mod explain;
 mod geometry;
 pub mod limits;
 mod lru;
+mod part;
 mod pattern;
 mod pictures;
 #[doc(hidden)]
+pub mod price;
+#[doc(hidden)]
 pub mod quote;
 mod reader;
+mod region;
+mod scale;
 mod selection;
 mod simulate;
 pub mod text;
@@ -32,9 +37,13 @@ pub use estimate::{estimate_visits, estimate_work};
 pub use explain::{Evidence, Explanation, explain};
 pub use geometry::Geometry;
 pub use lru::lru_reads;
+#[doc(hidden)]
+pub use part::{Abridge, Draft, Part};
 pub use pattern::{Pattern, PatternText, mix};
 pub use pictures::{HeatMap, Pictures, Tick};
 pub use reader::{CacheOverrides, CacheSettings, Config, Reader, Rules};
+#[doc(hidden)]
+pub use region::Region;
 pub use selection::{Flow, Reopen, Selection, Span, Step, Workload};
 pub use simulate::{Counts, Prediction, Request, predict};
 pub use walk::chunks_of;

@@ -4,8 +4,14 @@ use anyhow::{Result, ensure};
 
 use crate::text::count;
 
-/// Steps of work that one question may take, unless `--max-work` says otherwise.
+/// Steps of work that one case of a study may take.
 pub const DEFAULT_WORK: u64 = 500_000_000;
+/// Steps past which a pattern's counts are extrapolated from a part of it.
+#[doc(hidden)]
+pub const PREDICTED_WORK: u64 = 5_000_000;
+/// Steps past which reads are not measured, and a trace's counts are extrapolated.
+#[doc(hidden)]
+pub const MEASURED_WORK: u64 = 25_000_000;
 /// Different chunks that one pattern may touch. The model keeps about 100 bytes for each.
 pub const DISTINCT_CHUNKS: u64 = 8_000_000;
 /// HDF5's own limit on the number of axes.

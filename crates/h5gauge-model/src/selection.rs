@@ -1,9 +1,11 @@
 //! What a program asks of a dataset: selections, in order, and the moments when the cache is lost.
 
 use anyhow::Result;
+use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::scale::Scale;
 use crate::text;
 
 /// The elements selected along one axis: `count` blocks of `block`, `stride` apart.
@@ -40,6 +42,11 @@ impl Span {
         } else {
             self.start + nth / self.block * self.stride + nth % self.block
         }
+    }
+
+    /// The position of the last element, or the start if there is none.
+    pub(crate) fn last(&self) -> u64 {
+        self.position(self.elements().saturating_sub(1))
     }
 
     /// How many selected elements lie before `position`.
@@ -88,6 +95,22 @@ impl Selection {
             Self::Union(slabs) => slabs.iter().map(of_slab).fold(0, u64::saturating_add),
             Self::Points(points) => points.len() as u64,
         }
+    }
+
+    /// About how many chunks of this shape it touches.
+    pub(crate) fn chunks_touched(&self, chunk: &[u64]) -> u64 {
+        let along = |(span, chunk): (&Span, &u64)| span.chunks_touched(*chunk);
+        let of_slab = |spans: &[Span]| spans.iter().zip(chunk).map(along).product::<u64>();
+        if let Self::Slab(spans) = self {
+            return of_slab(spans);
+        }
+        // Blocks that start in one chunk mostly touch the same ones.
+        let cell = |spans: &[Span]| -> Vec<u64> {
+            spans.iter().zip(chunk).map(|(span, chunk)| span.start / chunk).collect()
+        };
+        let by_cell: FxHashMap<_, _> =
+            self.slabs().iter().map(|it| (cell(it), of_slab(it))).collect();
+        by_cell.into_values().fold(0, u64::saturating_add)
     }
 
     /// The same elements as a list of slabs.
@@ -150,5 +173,11 @@ pub trait Workload {
     /// the requests made for data that bypasses the cache.
     fn fills_memory_plainly(&self) -> bool {
         true
+    }
+
+    /// Set if these reads are a part that stands for many more.
+    #[doc(hidden)]
+    fn scale(&self) -> Option<&Scale> {
+        None
     }
 }

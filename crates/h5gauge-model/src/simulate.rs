@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::cache::Cache;
 use crate::direct::{Runs, SIEVE_BYTES, Sieve};
+use crate::scale::Tally;
 use crate::walk::{Listener, Visit, Walker};
 use crate::{Config, Dataset, Flow, Layout, Rules, Step, Workload};
 
@@ -48,6 +49,28 @@ impl Counts {
     /// The bytes that pass through memory: decoded ones, or fetched ones if there is no filter.
     pub fn handled_bytes(&self) -> u64 {
         self.decoded_bytes.max(self.raw_bytes)
+    }
+
+    fn counters(&self) -> [u64; 6] {
+        let Self { selected_bytes, raw_reads, raw_chunk_reads, raw_bytes, .. } = *self;
+        let Self { raw_chunk_bytes, decoded_bytes, .. } = *self;
+        [selected_bytes, raw_reads, raw_chunk_reads, raw_bytes, raw_chunk_bytes, decoded_bytes]
+    }
+
+    /// The counts of the whole, from these of its part.
+    fn scaled(&self, tally: &Tally<'_, 6>) -> Self {
+        let [selected, reads, chunk_reads, bytes, chunk_bytes, decoded] =
+            tally.totals(self.counters());
+        let stored = |count: f64| (count * tally.scale.density).round() as u64;
+        Self {
+            selections: tally.scale.selections,
+            selected_bytes: selected.round() as u64,
+            raw_reads: stored(reads),
+            raw_chunk_reads: stored(chunk_reads),
+            raw_bytes: stored(bytes * tally.scale.chunk_size),
+            raw_chunk_bytes: stored(chunk_bytes * tally.scale.chunk_size),
+            decoded_bytes: stored(decoded),
+        }
     }
 }
 
@@ -107,6 +130,7 @@ pub(crate) struct Simulator<'a, 'log> {
     before_inherited: Option<Counts>,
     log: Option<&'log mut Vec<Request>>,
     pub(crate) counts: Counts,
+    tally: Option<Tally<'a, 6>>,
     depends_on_release: bool,
     unchecked: Option<&'static str>,
 }
@@ -128,6 +152,7 @@ impl<'a> Simulator<'a, '_> {
             before_inherited: None,
             log: None,
             counts: Counts::default(),
+            tally: walker.workload().scale().map(Tally::new),
             depends_on_release: false,
             unchecked: None,
         }
@@ -139,8 +164,9 @@ impl<'a> Simulator<'a, '_> {
 
     pub(crate) fn finish(self) -> Prediction {
         let peak_chunks = self.cache.map_or(0, |cache| cache.peak_len as u64);
+        let counts = self.before_inherited.unwrap_or(self.counts);
         Prediction {
-            counts: self.before_inherited.unwrap_or(self.counts),
+            counts: self.tally.map_or(counts, |tally| counts.scaled(&tally)),
             peak_cache_bytes: peak_chunks.saturating_mul(self.dataset.geometry.chunk_bytes()),
             depends_on_release: self.depends_on_release,
             unchecked: self.dataset.unchecked.clone().or(self.unchecked.map(str::to_owned)),
@@ -198,6 +224,9 @@ impl Listener for Simulator<'_, '_> {
         }
         match step {
             Step::Read(selection) => {
+                if let Some(tally) = &mut self.tally {
+                    tally.next_read(self.counts.counters());
+                }
                 let element_bytes = self.dataset.geometry.element_bytes();
                 self.counts.add_selection(selection.elements().saturating_mul(element_bytes));
             }

@@ -43,6 +43,23 @@ pub fn rounded(number: f64) -> String {
     format!("{number:.decimals$}").trim_end_matches('0').trim_end_matches('.').to_owned()
 }
 
+/// `0.4 ms`, `12 s`, `3.5 hours`
+#[doc(hidden)]
+pub fn duration(seconds: f64) -> String {
+    const DAY: f64 = 86_400.0;
+    let units = [(365.0 * DAY, "years"), (DAY, "days"), (3600.0, "hours"), (60.0, "minutes")];
+    let short = if seconds >= 0.1 { (1.0, "s") } else { (1e-3, "ms") };
+    let (length, unit) = units.into_iter().find(|unit| seconds >= 2.0 * unit.0).unwrap_or(short);
+    format!("{} {unit}", about(seconds / length))
+}
+
+/// An estimate, to two digits.
+#[doc(hidden)]
+pub fn about(number: f64) -> String {
+    let unit = 10_f64.powf(number.max(1e-3).log10().floor() - 1.0);
+    rounded((number / unit).round() * unit)
+}
+
 /// `64x64`
 pub fn shape(dims: &[u64]) -> String {
     if dims.is_empty() { "scalar".into() } else { joined(dims, "x") }
@@ -165,6 +182,8 @@ mod tests {
         assert_eq!([0, 999, 16_200].map(count), ["0", "999", "16,200"]);
         assert_eq!([512, 16_384, 1_536].map(bytes), ["512 B", "16 KiB", "1.5 KiB"]);
         assert_eq!([0.0, 10.0, 15.0625, 1080.4].map(rounded), ["0", "10", "15.1", "1,080"]);
+        assert_eq!([0.0, 1.26, 64_812.0].map(about), ["0", "1.3", "65,000"]);
+        assert_eq!([4e-4, 0.123, 12_600.0].map(duration), ["0.4 ms", "0.12 s", "3.5 hours"]);
     }
 
     #[test]

@@ -2,7 +2,7 @@
 
 use std::fmt::{Display, Formatter, Result};
 
-use crate::text::{bytes, coordinate, count, counted, rounded};
+use crate::text::{bytes, coordinate, count, counted, duration, rounded};
 
 /// What stands between some reads and the fewest possible.
 pub(crate) enum Obstacle {
@@ -33,6 +33,16 @@ pub(crate) enum Obstacle {
     TinyChunks {
         chunk_bytes: u64,
         chunks: u64,
+    },
+    /// Each with the seconds for this obstacle, and those for the data.
+    ManyCalls {
+        calls: u64,
+        bytes_each: u64,
+        seconds: [f64; 2],
+    },
+    CostlySelection {
+        blocks_each: u64,
+        seconds: [f64; 2],
     },
 }
 
@@ -87,30 +97,51 @@ impl Display for Obstacle {
                 bytes(chunks * chunk_bytes),
                 counted(chunks, "request")
             ),
+            Self::ManyCalls { calls, bytes_each, seconds: [calling, data] } => write!(
+                out,
+                "{} take {} each. The calls cost about {}, and their data {}.",
+                counted(calls, "call"),
+                bytes(bytes_each),
+                duration(calling),
+                duration(data)
+            ),
+            Self::CostlySelection { blocks_each, seconds: [selecting, data] } => write!(
+                out,
+                "A read lists {} or points. Building the lists costs about {}, and their data {}.",
+                counted(blocks_each, "block"),
+                duration(selecting),
+                duration(data)
+            ),
         }
     }
 }
 
 /// What a count of reads comes to.
 pub(crate) enum Verdict<'a> {
-    NoCount { unchecked: &'a str },
-    NotChunked { reads: u64 },
+    NoCount { unchecked: &'a str, cause: Option<&'a str> },
+    NotChunked { reads: u64, cause: Option<&'a str> },
     Wasteful { reads: u64, fewest: u64 },
+    Direct { reads: u64 },
     NoCause { reads: u64, unchecked: &'a str },
-    CacheIsFine { reads: u64, fewest: u64, shape_is_at_fault: bool },
+    CacheIsFine { reads: u64, fewest: u64, cause: Option<&'a str> },
 }
 
 impl Display for Verdict<'_> {
     fn fmt(&self, out: &mut Formatter<'_>) -> Result {
         let made = |reads| counted(reads, "raw read");
         match *self {
-            Self::NoCount { unchecked } => {
+            Self::NoCount { unchecked, cause } => {
+                cause.iter().try_for_each(|cause| write!(out, "{cause} "))?;
                 write!(
                     out,
                     "No count: the model has not been checked against the library on {unchecked}."
                 )
             }
-            Self::NotChunked { reads } => {
+            Self::NotChunked { reads, cause: Some(cause) }
+            | Self::CacheIsFine { reads, cause: Some(cause), .. } => {
+                write!(out, "{}. {cause}", made(reads))
+            }
+            Self::NotChunked { reads, cause: None } => {
                 write!(
                     out,
                     "{}. The dataset is not chunked, so the chunk cache is not the problem.",
@@ -124,6 +155,9 @@ impl Display for Verdict<'_> {
                 count(fewest),
                 rounded(reads as f64 / fewest.max(1) as f64)
             ),
+            Self::Direct { reads } => {
+                write!(out, "{} of chunks as they are stored, past the cache.", made(reads))
+            }
             Self::NoCause { reads, unchecked } => {
                 write!(
                     out,
@@ -131,16 +165,15 @@ impl Display for Verdict<'_> {
                     made(reads)
                 )
             }
-            Self::CacheIsFine { reads, fewest, shape_is_at_fault } => write!(
+            Self::CacheIsFine { reads, fewest, cause: None } => write!(
                 out,
-                "{}, {}. The cache is not the problem{}.",
+                "{}, {}. The cache is not the problem.",
                 made(reads),
                 if reads > fewest {
                     "which together cost less than fetching whole chunks"
                 } else {
                     "the fewest possible"
-                },
-                if shape_is_at_fault { "; the chunk shape is" } else { "" }
+                }
             ),
         }
     }
@@ -152,6 +185,7 @@ pub(crate) enum CacheFix {
     Set { nbytes: u64, nslots: u64, keep_open: bool, reads: [u64; 2] },
     TurnOff { fetched: [u64; 2] },
     NoneWithin { budget: u64 },
+    Slight { budget: u64 },
     NoneNeeded,
 }
 
@@ -186,6 +220,9 @@ impl Display for CacheFix {
             }
             Self::NoneWithin { budget } => {
                 write!(out, "No cache setting within {} can help.", bytes(budget))
+            }
+            Self::Slight { budget } => {
+                write!(out, "No cache setting within {} saves a fifth of the reads.", bytes(budget))
             }
             Self::NoneNeeded => {
                 out.write_str("The cache is not the problem: no setting needs to change.")

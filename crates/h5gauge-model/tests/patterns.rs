@@ -33,6 +33,19 @@ fn indices_follow_numpy() {
 }
 
 #[test]
+fn a_list_selects_each_of_its_indices_once_and_joins_neighbours() {
+    for (index, expected) in [
+        ("[1,5,7],:", "3 blocks"),
+        ("[1,2,7,],0", "2 blocks"),
+        ("[7,1,4],0", "1:8:3, 0"),
+        ("0,[-1,5]", "0, 5"),
+        ("[i,i+1] for i=3", "3:5, 0:6"),
+    ] {
+        assert_eq!(selections(index, &[10, 6]).unwrap(), [expected], "{index}");
+    }
+}
+
+#[test]
 fn loops_nest_outermost_first() {
     let seen = selections("i,j:j+2 for i=2:0:-1 for j=4,0", &[3, 5]).unwrap();
     assert_eq!(seen, ["2, 4", "2, 0:2", "1, 4", "1, 0:2"]);
@@ -69,7 +82,9 @@ fn a_mistake_gets_a_caret_and_the_shape() {
     for (line, cause) in [
         ("0,0,0", "too many indices"),
         ("k", "`k` has no value"),
-        ("[1,2]", "use a loop"),
+        ("[1,2],[3,4]", "use a loop"),
+        ("[0,:]", "a number or a loop variable"),
+        ("[1,10]", "index 10 is outside"),
         ("row", "rows, columns"),
         ("4/2", "`//`"),
         ("::0", "step cannot be 0"),

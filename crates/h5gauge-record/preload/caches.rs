@@ -215,6 +215,15 @@ impl Caches {
         Ok(())
     }
 
+    pub(crate) fn read_stored_chunk(&mut self, handle: Handle, origin: &[u64]) {
+        let Some((cache, traces)) = self.of(handle) else { return };
+        let axes = origin.iter().zip(&cache.opened.chunk).zip(&cache.opened.shape);
+        let spans =
+            axes.flat_map(|((at, chunk), length)| [*at, length.saturating_sub(*at).min(*chunk)]);
+        let numbers: Vec<u64> = spans.collect();
+        traces.append(cache, tag::STORED_CHUNK, &numbers);
+    }
+
     /// Logs a fact about a cache, the first time only.
     pub(crate) fn note_once(&mut self, handle: Handle, tag: u64) {
         let Some((cache, traces)) = self.of(handle) else { return };

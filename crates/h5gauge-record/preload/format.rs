@@ -11,6 +11,8 @@ pub(crate) const HEADER_BYTES: usize = LOST_AT + 1;
 pub(crate) const BLOCK_HEADER_BYTES: usize = 16;
 /// The "process" of the block that ends a finished trace.
 pub(crate) const END: u64 = u64::MAX;
+/// The "process" of a block of [`totals`]. It claims to use no bytes, so older readers pass over it.
+pub(crate) const TOTALS: u64 = u64::MAX - 1;
 /// While a program runs, blocks are whole pages, so that each can be mapped.
 pub(crate) const PAGE: usize = 4096;
 
@@ -44,6 +46,50 @@ pub(crate) mod tag {
     pub(crate) const RESIZE: u64 = 9;
     /// The number of the cache that takes this one's place, and its [`Opened`](super::Opened).
     pub(crate) const REFRESH: u64 = 10;
+    /// A chunk was fetched as it is stored, past the cache. It is given as a `BOX` is.
+    pub(crate) const STORED_CHUNK: u64 = 11;
+}
+
+/// One process's running totals, each a little-endian u64. The constants are their places.
+pub(crate) mod totals {
+    /// Nanoseconds from the program's start to its end, in a block of its own.
+    pub(crate) const RUN: usize = 0;
+    /// A bit for each of [`PYTHON_PACKAGES`].
+    pub(crate) const LIBRARIES: usize = 1;
+    /// Requests for raw data, and then their bytes.
+    pub(crate) const RAW: usize = 2;
+    /// Requests for metadata, and then their bytes.
+    pub(crate) const METADATA: usize = 4;
+    pub(crate) const LARGEST_METADATA: usize = 6;
+    pub(crate) const COUNT: usize = Activity::Close.calls_at() + 2;
+
+    #[derive(Clone, Copy, PartialEq, Eq)]
+    pub(crate) enum Activity {
+        OpenFile,
+        OpenObject,
+        LookUp,
+        Select,
+        Read,
+        Write,
+        Close,
+    }
+
+    impl Activity {
+        /// Its calls, and then their nanoseconds.
+        pub(crate) const fn calls_at(self) -> usize {
+            LARGEST_METADATA + 1 + 2 * self as usize
+        }
+    }
+
+    /// Each with a folder that importing it lists.
+    pub(crate) const PYTHON_PACKAGES: [(&str, &str); 6] = [
+        ("h5py", "/h5py/_hl"),
+        ("netCDF4", "/netCDF4"),
+        ("xarray", "/xarray/backends"),
+        ("dask", "/dask/array"),
+        ("anndata", "/anndata/_core"),
+        ("h5netcdf", "/h5netcdf"),
+    ];
 }
 
 /// Appends numbers as LEB128.

@@ -3,8 +3,9 @@
 //! Three rules keep the program safe. The real call is always made, and its result is returned as
 //! it is. No lock of ours is held while HDF5 runs. Any failure of ours only stops the recording.
 //!
-//! A call enters in `hooks`, goes where `route` says, and is then looked at in `observe`. To follow
-//! another function, list it in `hooks`, write its observer, and give its record a tag in `format`.
+//! A call enters in `hooks`, goes where `route` says, is timed by `meter`, and is then looked at in
+//! `observe`. To follow another function, list it in `hooks`, write its observer, and give its
+//! record a tag in `format`.
 #![cfg(all(target_os = "linux", target_arch = "x86_64"))]
 #![allow(unsafe_code)]
 
@@ -15,8 +16,10 @@ mod elf;
 mod files;
 mod format;
 mod hooks;
+mod libc_hooks;
 mod library;
 mod log;
+mod meter;
 mod observe;
 mod reopen;
 mod route;

@@ -10,15 +10,28 @@ use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use crate::format::{BLOCK_HEADER_BYTES, LOST_AT, PAGE};
+use crate::format::{BLOCK_HEADER_BYTES, LOST_AT, PAGE, TOTALS, totals};
 use crate::system::{MAP_SHARED, PROT_READ_WRITE, RLIMIT_FSIZE, getrlimit, mmap, munmap};
 
 const LARGEST_USUAL_BLOCK: usize = 1 << 20;
 
-struct Block {
+pub(crate) struct Block {
     start: *mut u8,
     length: usize,
     used: usize,
+}
+
+impl Block {
+    #[inline]
+    pub(crate) fn totals(&mut self) -> &mut [u64; totals::COUNT] {
+        // SAFETY: they fit in the first page of the mapping, aligned, and only this block points there.
+        unsafe { &mut *self.start.add(BLOCK_HEADER_BYTES).cast() }
+    }
+
+    fn set_process(&mut self, process: u64) {
+        // SAFETY: the mapping is page-aligned and longer than a u64.
+        unsafe { self.start.cast::<u64>().write(process) };
+    }
 }
 
 impl Drop for Block {
@@ -87,6 +100,27 @@ impl Log {
         let usual =
             self.block.as_ref().map_or(PAGE, |block| (2 * block.length).min(LARGEST_USUAL_BLOCK));
         let length = usual.max((BLOCK_HEADER_BYTES + record_bytes).next_multiple_of(PAGE));
+        let (mut block, offset) = self.map_new(length)?;
+        if self.process == 0 {
+            self.process = offset;
+        }
+        block.set_process(self.process);
+        self.block = Some(block);
+        Some(())
+    }
+
+    /// A failure is final, and loses no record, so the trace does not tell of it.
+    #[cold]
+    pub(crate) fn claim_totals(&mut self) -> Option<Block> {
+        let claimed = if self.stopped { None } else { self.map_new(PAGE) };
+        self.stopped = claimed.is_none();
+        let (mut block, _) = claimed?;
+        block.set_process(TOTALS);
+        Some(block)
+    }
+
+    /// A block at the end of the file, and its offset there.
+    fn map_new(&self, length: usize) -> Option<(Block, u64)> {
         let mut blank = Vec::new();
         blank.try_reserve_exact(length).ok()?;
         blank.resize(length, 0);
@@ -113,16 +147,7 @@ impl Log {
                 offset as i64,
             )
         };
-        if start as isize == -1 {
-            return None;
-        }
-        if self.process == 0 {
-            self.process = offset;
-        }
-        // SAFETY: the mapping is page-aligned and longer than a u64.
-        unsafe { start.cast::<u64>().write(self.process) };
-        self.block = Some(Block { start: start.cast(), length, used: 0 });
-        Some(())
+        (start as isize != -1).then(|| (Block { start: start.cast(), length, used: 0 }, offset))
     }
 }
 

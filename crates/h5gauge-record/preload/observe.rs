@@ -15,6 +15,9 @@ const H5I_DATASET: c_int = 5;
 const H5F_ACC_RDWR: u64 = 1;
 const H5P_DEFAULT: Id = 0;
 
+/// For the calls that are only timed.
+pub(crate) fn nothing(_: &mut Call) {}
+
 pub(crate) fn file_opened(call: &mut Call) {
     remember_file(call, call.arguments[1] & H5F_ACC_RDWR != 0);
 }
@@ -94,8 +97,38 @@ fn tracked(api: &Api, handle: Handle) -> Option<ReadFacts> {
 }
 
 pub(crate) fn read(call: &mut Call) {
+    log_read(call, [0, 1, 2, 3].map(|position| call.id(position)));
+}
+
+pub(crate) fn read_several(call: &mut Call) {
+    for nth in 0..call.arguments[0] as usize {
+        // SAFETY: HDF5 has just read so many ids from each of these arrays.
+        let id = |position: usize| unsafe { *(call.arguments[position] as *const Id).add(nth) };
+        log_read(call, [1, 2, 3, 4].map(id));
+    }
+}
+
+pub(crate) fn read_stored_chunk(call: &mut Call) {
     let (api, handle) = (call.api, call.handle(call.id(0)));
-    let [memory_type, memory_space, file_space] = [1, 2, 3].map(|position| call.id(position));
+    let Some(facts) = tracked(api, handle) else { return };
+    if let Some(change) = facts.change {
+        log_change(api, handle, change);
+    }
+    // SAFETY: HDF5 has just read a coordinate for each axis there.
+    let origin = unsafe { std::slice::from_raw_parts(call.arguments[2] as *const u64, facts.rank) };
+    state::with(|state| state.caches.read_stored_chunk(handle, origin));
+}
+
+/// With no buffer, the call only asks for the chunk's size.
+pub(crate) fn read_stored_chunk_if_it_fits(call: &mut Call) {
+    if call.arguments[4] != 0 {
+        read_stored_chunk(call);
+    }
+}
+
+#[inline]
+fn log_read(call: &Call, [dataset, memory_type, memory_space, file_space]: [Id; 4]) {
+    let (api, handle) = (call.api, call.handle(dataset));
     let Some(mut facts) = tracked(api, handle) else { return };
     if let Some(change) = facts.change {
         log_change(api, handle, change);

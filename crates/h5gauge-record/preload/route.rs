@@ -5,6 +5,7 @@
 //! pointer, the return address is not that of the object whose import was used.
 
 use std::ffi::c_void;
+use std::sync::atomic::Ordering;
 
 use crate::api::{FIRST_REAL_ID, Id};
 use crate::elf::{self, Object};
@@ -20,9 +21,15 @@ pub(crate) struct Target {
     pub(crate) library: Option<&'static Library>,
 }
 
+/// A place that calls a hook, and where its calls go. It is never freed.
+pub(crate) struct Site {
+    caller: usize,
+    target: Target,
+}
+
 #[derive(Clone)]
 pub(crate) enum Route {
-    Certain(Target),
+    Certain(&'static Site),
     /// The likeliest first. The list holds until another object is loaded.
     OneOf {
         targets: Vec<Target>,
@@ -32,6 +39,11 @@ pub(crate) enum Route {
 
 #[inline]
 pub(crate) fn target(caller: usize, hook: &'static Hook, id: Id) -> Option<Target> {
+    // SAFETY: the pointer is null, or was stored below from a reference that lasts for ever.
+    let last = unsafe { hook.last_site.load(Ordering::Acquire).as_ref() };
+    if let Some(last) = last.filter(|last| last.caller == caller) {
+        return Some(last.target);
+    }
     let site = (caller, std::ptr::from_ref(hook).addr());
     let is_current = |route: &&Route| match route {
         Route::Certain(_) => true,
@@ -44,7 +56,10 @@ pub(crate) fn target(caller: usize, hook: &'static Hook, id: Id) -> Option<Targe
         route
     });
     match route {
-        Route::Certain(target) => Some(target),
+        Route::Certain(site) => {
+            hook.last_site.store(std::ptr::from_ref(site).cast_mut(), Ordering::Release);
+            Some(site.target)
+        }
         Route::OneOf { targets, .. } => {
             let can_tell = targets.len() > 1 && id >= FIRST_REAL_ID;
             let holds_id =
@@ -61,7 +76,7 @@ fn find(caller: usize, hook: &Hook) -> Route {
         elf::filter_map(|object| object.holds(caller).then(|| Importer::of(object, hook))?);
     let likeliest_first = match calling.first() {
         Some(importer) => match importer.bound_target(hook) {
-            Some(target) => return Route::Certain(target),
+            Some(target) => return Route::Certain(Box::leak(Box::new(Site { caller, target }))),
             None => importer.targets_in_scope(hook).collect(),
         },
         None => Vec::new(),

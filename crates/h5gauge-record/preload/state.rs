@@ -10,6 +10,7 @@ use crate::files::Files;
 use crate::format::{settings_variable, trace_variable};
 use crate::library::Library;
 use crate::log::Log;
+use crate::meter::Meter;
 use crate::route::Route;
 use crate::settings::Settings;
 use crate::system::pthread_atfork;
@@ -22,6 +23,7 @@ pub(crate) struct State {
     pub(crate) routes: BTreeMap<(usize, usize), Route>,
     pub(crate) files: Files,
     pub(crate) caches: Caches,
+    pub(crate) meters: Vec<Meter>,
     pub(crate) settings: Settings,
 }
 
@@ -32,10 +34,14 @@ impl State {
         let mut state = Self::default();
         let path = |variable| std::env::var_os(variable).map(PathBuf::from);
         for depth in 0.. {
-            let Some(log) = path(trace_variable(depth)).map(Log::new) else { break };
+            let Some(trace) = path(trace_variable(depth)) else { break };
+            let log = Log::new(trace.clone());
             match path(settings_variable(depth)) {
                 Some(settings) => state.settings.add(&settings, log),
-                None => state.caches.add_trace(log),
+                None => {
+                    state.caches.add_trace(log);
+                    state.meters.push(Meter::new(Log::new(trace)));
+                }
             }
         }
         state
@@ -95,6 +101,7 @@ extern "C" fn after_fork_in_child() {
     unlock();
     with(|state| {
         state.caches.forked();
+        state.meters.iter_mut().for_each(Meter::forked);
         state.settings.forked();
     });
 }

@@ -29,5 +29,42 @@ unsafe extern "C" {
         parent: extern "C" fn(),
         child: extern "C" fn(),
     ) -> c_int;
-    pub(crate) safe fn __errno_location() -> *mut c_int;
+    safe fn clock_gettime(clock: c_int, time: &mut [u64; 2]) -> c_int;
+    safe fn __errno_location() -> *mut c_int;
+}
+
+/// `CLOCK_MONOTONIC` and `CLOCK_MONOTONIC_COARSE`.
+#[derive(Clone, Copy)]
+pub(crate) enum Clock {
+    Exact = 1,
+    Ticking = 6,
+}
+
+impl Clock {
+    #[inline]
+    pub(crate) fn nanoseconds(self) -> u64 {
+        let mut time = [0; 2];
+        clock_gettime(self as c_int, &mut time);
+        time[0] * 1_000_000_000 + time[1]
+    }
+}
+
+/// Puts `errno` back as it was.
+pub(crate) struct KeptErrno(*mut c_int, c_int);
+
+impl KeptErrno {
+    #[inline]
+    pub(crate) fn new() -> Self {
+        let errno = __errno_location();
+        // SAFETY: the C library gives each thread a valid errno.
+        Self(errno, unsafe { *errno })
+    }
+}
+
+impl Drop for KeptErrno {
+    #[inline]
+    fn drop(&mut self) {
+        // SAFETY: as above, and the pointer cannot leave its thread.
+        unsafe { *self.0 = self.1 };
+    }
 }

@@ -10,16 +10,21 @@ mod format;
 mod launch;
 mod recorded;
 mod trace;
+mod usage;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 
 use anyhow::Result;
+#[doc(hidden)]
+pub use blocks::finish;
 pub use blocks::{compact, empty_trace};
 use h5gauge_model::CacheSettings;
 pub use recorded::Recorded;
 pub use trace::Trace;
+#[doc(hidden)]
+pub use usage::{Calls, Usage};
 
 /// The cache to give a dataset, in one file or in any.
 #[derive(Clone, Debug)]

@@ -3,14 +3,17 @@
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
+use std::sync::OnceLock;
 
 use anyhow::Result;
 use h5gauge_model::{
-    CacheSettings, Dataset, Flow, Geometry, Layout, Reopen, Rules, Selection, Span, Step, Workload,
-    text,
+    Abridge, CacheSettings, Dataset, Draft, Flow, Geometry, Layout, Region, Reopen, Rules,
+    Selection, Span, Step, Workload, text,
 };
 
 use crate::format::{self, Input, Opened, tag};
+
+pub(crate) const MARKED: u64 = 1024;
 
 /// The reads that one cache served, still encoded.
 #[derive(Clone, Debug, Default)]
@@ -22,6 +25,8 @@ pub(crate) struct CacheReads {
     pub(crate) reads: Vec<u8>,
     pub(crate) inherited: u64,
     pub(crate) own: u64,
+    /// Where its first own read starts, and each [`MARKED`]th after it.
+    pub(crate) marks: Vec<usize>,
 }
 
 /// Everything read from one dataset through one library under one cache setting.
@@ -34,6 +39,11 @@ pub struct Recorded {
     pub(crate) plain: bool,
     /// The shape changed under a cache that lived on.
     pub(crate) resized: bool,
+    /// The reads fetched chunks as they are stored, past the cache and the filters.
+    pub(crate) direct: bool,
+    /// The first sample that was asked for, since taking one means decoding every read.
+    sampled: OnceLock<(u64, Vec<Selection>)>,
+    region: OnceLock<Region>,
     pub written: bool,
 }
 
@@ -98,12 +108,19 @@ pub(crate) fn decode(kind: u64, input: &mut Input<'_>, shape: &[u64]) -> Option<
 }
 
 impl CacheReads {
-    pub(crate) fn selections<'a>(
-        &'a self,
-        shape: &'a [u64],
-    ) -> impl Iterator<Item = Selection> + 'a {
-        let mut input = Input(&self.reads);
+    /// What a refresh drops must be read again, as in another process: no handle could keep it.
+    fn follows_in_process(&self, last: &Self) -> bool {
+        last.process == self.process && !self.follows_refresh
+    }
+
+    fn selections<'a>(&'a self, at: usize, shape: &'a [u64]) -> impl Iterator<Item = Selection> {
+        let mut input = Input(&self.reads[at..]);
         std::iter::from_fn(move || decode(input.number()?, &mut input, shape)?)
+    }
+
+    fn own_from<'a>(&'a self, first: u64, shape: &'a [u64]) -> impl Iterator<Item = Selection> {
+        let mark = self.marks.get((first / MARKED) as usize).copied().unwrap_or(self.reads.len());
+        self.selections(mark, shape).skip((first % MARKED) as usize)
     }
 
     /// The start of a child's cache, forked when this one had made `own` reads.
@@ -130,6 +147,9 @@ impl Recorded {
             caches: Vec::new(),
             plain: true,
             resized: false,
+            direct: false,
+            sampled: OnceLock::new(),
+            region: OnceLock::new(),
             written: false,
         })
     }
@@ -175,6 +195,12 @@ impl Recorded {
         CacheSettings { nslots, nbytes, w0: f64::from_bits(w0) }
     }
 
+    /// Whether these are the calls of `H5Dread_chunk`, which are kept apart from a dataset's others.
+    #[doc(hidden)]
+    pub fn is_direct(&self) -> bool {
+        self.direct
+    }
+
     /// The position of the `h5gauge run` setting that matched this dataset.
     pub fn setting(&self) -> Option<usize> {
         self.opened.setting.checked_sub(1).map(|position| position as usize)
@@ -204,46 +230,84 @@ impl Recorded {
     }
 }
 
-impl Workload for Recorded {
-    fn selections(&self) -> u64 {
-        self.caches.iter().map(|cache| cache.own).sum()
-    }
-
-    fn replay(&self, visit: &mut dyn FnMut(Step<'_>) -> Result<Flow>) -> Result<()> {
-        let mut last_process = None;
+impl Recorded {
+    /// Plays all from the read with this number on.
+    fn replay_from(
+        &self,
+        mut first: u64,
+        visit: &mut dyn FnMut(Step<'_>) -> Result<Flow>,
+    ) -> Result<()> {
+        let (shape, mut last) = (&self.opened.shape, None);
+        let mut stops = |step: Step<'_>| visit(step).map(|flow| flow == Flow::Stop);
         for cache in &self.caches {
-            // What a refresh drops must be read again, as in another process: no handle could keep it.
-            let between = last_process.map(|last| {
-                let is_reopened = last == cache.process && !cache.follows_refresh;
-                if is_reopened { Step::Reopen(Reopen::Dataset) } else { Step::NewProcess }
-            });
-            if between.map(&mut *visit).transpose()? == Some(Flow::Stop) {
-                return Ok(());
+            let before = last.replace(cache);
+            if first >= cache.own {
+                first -= cache.own;
+                continue;
             }
-            last_process = Some(cache.process);
-            for (nth, selection) in (0..).zip(cache.selections(&self.opened.shape)) {
-                if visit(if nth < cache.inherited {
-                    Step::Inherited(&selection)
-                } else {
-                    Step::Read(&selection)
-                })? == Flow::Stop
-                {
+            if first == 0 {
+                let between = before.map(|before| match cache.follows_in_process(before) {
+                    true => Step::Reopen(Reopen::Dataset),
+                    false => Step::NewProcess,
+                });
+                if between.map(&mut stops).transpose()? == Some(true) {
+                    return Ok(());
+                }
+                for selection in cache.selections(0, shape).take(cache.inherited as usize) {
+                    if stops(Step::Inherited(&selection))? {
+                        return Ok(());
+                    }
+                }
+            }
+            for selection in cache.own_from(std::mem::take(&mut first), shape) {
+                if stops(Step::Read(&selection))? {
                     return Ok(());
                 }
             }
         }
         Ok(())
     }
+}
+
+impl Workload for Recorded {
+    fn selections(&self) -> u64 {
+        self.caches.iter().map(|cache| cache.own).sum()
+    }
+
+    fn replay(&self, visit: &mut dyn FnMut(Step<'_>) -> Result<Flow>) -> Result<()> {
+        self.replay_from(0, visit)
+    }
 
     fn sample(&self, wanted: u64) -> Result<Vec<Selection>> {
-        let all = self
-            .caches
-            .iter()
-            .flat_map(|cache| cache.selections(&self.opened.shape).skip(cache.inherited as usize));
-        Ok(all.step_by(self.selections().div_ceil(wanted.max(1)).max(1) as usize).collect())
+        if let Some((_, sample)) = self.sampled.get().filter(|(size, _)| *size == wanted) {
+            return Ok(sample.clone());
+        }
+        let all = self.caches.iter().flat_map(|cache| cache.own_from(0, &self.opened.shape));
+        let apart = self.selections().div_ceil(wanted.max(1)).max(1);
+        let sample: Vec<_> = all.step_by(apart as usize).collect();
+        self.sampled.get_or_init(|| (wanted, sample.clone()));
+        Ok(sample)
     }
 
     fn fills_memory_plainly(&self) -> bool {
         self.plain
+    }
+}
+
+impl Abridge for Recorded {
+    fn reopenings(&self) -> u64 {
+        let is_reopened = |pair: &&[CacheReads]| pair[1].follows_in_process(&pair[0]);
+        self.caches.windows(2).filter(is_reopened).count() as u64
+    }
+
+    fn abridge(&self, draft: &mut Draft<'_>) -> Result<()> {
+        draft.take_stretches(&mut |first, visit| self.replay_from(first, visit))
+    }
+
+    fn region(&self) -> Result<Region> {
+        match self.region.get() {
+            Some(region) => Ok(region.clone()),
+            None => Region::of_all(self).map(|region| self.region.get_or_init(|| region).clone()),
+        }
     }
 }

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use h5gauge_model::{limits, text};
 
 use crate::format::{HEADER_BYTES, Input, Opened, put, tag};
-use crate::recorded::{self, CacheReads};
+use crate::recorded::{self, CacheReads, MARKED};
 use crate::{Recorded, blocks};
 
 #[derive(Debug, Default)]
@@ -31,6 +31,8 @@ struct Sorter {
     by_description: HashMap<Opened, usize>,
     /// By process, and the cache's number there.
     caches: HashMap<(u64, u64), Place>,
+    /// For the position of a dataset, that of its direct reads of chunks.
+    direct: HashMap<usize, usize>,
     /// Some reads lay outside their dataset's shape: early recorders did not follow its growth.
     has_stray_reads: bool,
     /// Forks copy their parent's reads, so a small trace could claim much memory.
@@ -108,11 +110,14 @@ impl Trace {
 impl Sorter {
     /// `None` if the record is cut short or makes no sense.
     fn record(&mut self, process: u64, input: &mut Input<'_>) -> Option<()> {
-        let [kind, number] = input.array()?;
+        let [mut kind, number] = input.array()?;
         if kind == tag::OPEN {
             return self.open(process, number, Opened::decode(input)?);
         }
-        let place = *self.caches.get(&(process, number))?;
+        let mut place = *self.caches.get(&(process, number))?;
+        if kind == tag::STORED_CHUNK {
+            (kind, place) = (tag::BOX, self.direct_reads_of(place.dataset)?);
+        }
         let dataset = &mut self.datasets[place.dataset];
         match kind {
             tag::CLOSE => {}
@@ -132,6 +137,9 @@ impl Sorter {
                 let body = input.0;
                 if recorded::decode(kind, input, &dataset.opened.shape)?.is_some() {
                     let cache = &mut dataset.caches[place.cache];
+                    cache
+                        .marks
+                        .extend(cache.own.is_multiple_of(MARKED).then_some(cache.reads.len()));
                     put(&mut cache.reads, &[kind]);
                     cache.reads.extend(&body[..body.len() - input.0.len()]);
                     cache.own += 1;
@@ -160,6 +168,20 @@ impl Sorter {
         Some(())
     }
 
+    /// Each such read is one request for a whole chunk, as it is for a filtered dataset with no cache.
+    fn direct_reads_of(&mut self, position: usize) -> Option<Place> {
+        let opened = self.datasets[position].opened.clone();
+        let dataset = *self.direct.entry(position).or_insert(self.datasets.len());
+        if dataset == self.datasets.len() {
+            let uncached = Opened { cache: [0; 3], filtered: true, ..opened.clone() };
+            let mut direct = Recorded::new(uncached).ok()?;
+            (direct.direct, direct.caches) = (true, vec![CacheReads::default()]);
+            self.datasets.push(direct);
+        }
+        self.datasets[dataset].grow_to(&opened.shape)?;
+        Some(Place { dataset, cache: 0 })
+    }
+
     /// The position of the dataset so described. If it can, a cache stays with the one that it follows.
     fn dataset_for(&mut self, opened: Opened, follows: Option<usize>) -> Option<usize> {
         if let Some(position) = follows.filter(|it| self.datasets[*it].can_take(&opened)) {
@@ -186,7 +208,7 @@ impl Sorter {
 
 #[cfg(test)]
 mod tests {
-    use h5gauge_model::{Config, Rules, Selection, Workload, explain};
+    use h5gauge_model::{Config, Part, Rules, Selection, Workload, explain};
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
 
@@ -280,6 +302,24 @@ mod tests {
             most = selections;
         }
         assert_eq!(most, 4);
+    }
+
+    #[test]
+    fn a_part_of_a_trace_sees_a_phase_that_comes_late() {
+        let mut records = vec![tag::OPEN as u8, 0];
+        opened(&[1_000_000]).encode(&mut records);
+        for nth in 0..200_000 {
+            // Each of the later reads takes another chunk, of more than the cache has slots for.
+            let start = if nth < 100_000 { nth } else { nth * 100 % 1_000_000 };
+            put(&mut records, &[tag::BOX, 0, start, 1]);
+        }
+        let trace = Trace::parse(&blocks::finished_trace(&[(1, records)])).unwrap();
+        let recorded = &trace.datasets[0];
+        let (model, config) =
+            (recorded.model(), Config { rules: Rules::Classic, cache: recorded.cache() });
+        let part = Part::of(recorded, &model, &config, 10_000).unwrap();
+        let reads = explain(&model, &part, &config, false).unwrap().raw_reads.unwrap();
+        assert!(part.selections() < 40_000 && reads.abs_diff(1000 + 100_000) < 2000, "{reads}");
     }
 
     #[test]

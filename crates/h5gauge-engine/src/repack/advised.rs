@@ -8,25 +8,23 @@ use std::os::unix::ffi::OsStrExt;
 use anyhow::{Context, Result, bail};
 use h5gauge_core::repack::Source;
 use h5gauge_file::Dataset;
-use h5gauge_model::advice::{self, ShapeQuestion};
-use h5gauge_model::{CacheOverrides, Layout, Pattern, limits, text};
+use h5gauge_model::{CacheOverrides, Pattern, text};
 
 use super::order::Order;
+use crate::advice::shape;
 use crate::case::Case;
+use crate::fix::Change;
 use crate::question::{Question, Subject, Weighted};
 
 /// As for `advise`: the default cache of every reader holds a chunk of this size.
 const LARGEST_CHUNK: u64 = 1 << 20;
-/// A shape that saves under a fifth is not worth a change.
-const LEAST_GAIN: f64 = 1.25;
 /// A dataset this small, and in one piece, costs one request however it is read.
 const TRIFLING_BYTES: u64 = 64 << 10;
 
 #[derive(Clone)]
 pub(super) struct Advised {
     pub(super) shape: Vec<u64>,
-    /// `None` if the present layout has not been priced.
-    pub(super) gain: Option<f64>,
+    pub(super) gain: f64,
 }
 
 /// By the addresses of the datasets that gain from a new shape.
@@ -44,31 +42,23 @@ fn question(subject: Subject) -> Question {
         reader: None,
         overrides: CacheOverrides::default(),
         predict: true,
-        max_work: limits::DEFAULT_WORK,
+        max_work: None,
+        language: None,
         pictures: false,
     }
 }
 
 fn best_shape(case: &Case) -> Result<Option<Advised>> {
-    if case.model.layout == Layout::Virtual {
-        return Ok(None);
-    }
-    let ranking = advice::rank_shapes(&ShapeQuestion {
-        dataset: &case.model,
-        patterns: case.workloads.iter().map(|(workload, weight)| (&**workload, *weight)).collect(),
-        config: &case.config,
-        max_chunk_bytes: LARGEST_CHUNK,
-    })?;
-    let best = ranking.chunk_shapes.into_iter().next().map(|best| Advised {
-        gain: ranking.current_shape.map(|current| current.cost / best.cost),
-        shape: best.chunk_shape,
-    });
-    Ok(best.filter(|best| best.gain.is_none_or(|gain| gain >= LEAST_GAIN)))
+    let (_, rewrite) = shape::choose(case, &case.pricing()?.now()?, LARGEST_CHUNK, true)?;
+    Ok(rewrite.and_then(|fix| match fix.change {
+        Change::Rechunk(it) => Some(Advised { shape: it.chunk_shape, gain: fix.gain }),
+        _ => None,
+    }))
 }
 
 fn for_trace(trace: &OsStr, source: &Source) -> Result<HashMap<u64, Advised>> {
     let (mut advised, mut others, mut was_read) = (HashMap::new(), BTreeSet::new(), false);
-    Case::answer_each(&question(Subject::Trace(trace.into())), |case| {
+    let answers = Case::answer_each(&question(Subject::Trace(trace.into())), |case| {
         if !source.is_at(&case.file) {
             others.insert(text::printable(&case.file.to_string_lossy()).into_owned());
         } else if let Some(best) = best_shape(&case).inspect(|_| was_read = true)? {
@@ -76,6 +66,9 @@ fn for_trace(trace: &OsStr, source: &Source) -> Result<HashMap<u64, Advised>> {
         }
         Ok(())
     })?;
+    if answers.datasets_skipped > 0 {
+        bail!("{}", text::joined(answers.warnings, "; "));
+    }
     if !was_read {
         let others = others.first().map_or("none at all".into(), |it| format!("some of {it}"));
         bail!("it has no reads of this file, and {others}. Record the program on this file");

@@ -178,7 +178,7 @@ impl Planner<'_> {
                     self.leave(object, "scaleoffset would round its values anew")
                 }
                 None => {
-                    self.draft.gains.extend(gain.map(|gain| (address, gain)));
+                    self.draft.gains.insert(address, gain);
                     return Some(shape);
                 }
             }

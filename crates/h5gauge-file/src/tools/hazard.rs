@@ -11,7 +11,10 @@ pub enum Hazard {
     OpenForWriting,
     UserBlock,
     SharedMessages,
-    Filter { object: String, filter: String },
+    Filter {
+        object: String,
+        filter: String,
+    },
     References(String),
     DataElsewhere(String),
     HeapFill(String),
@@ -21,13 +24,17 @@ pub enum Hazard {
     NewerFormat(String),
     UnusualType(String),
     UnusualLink(String),
-    MostlyUnstored { nominal_bytes: u64 },
+    MostlyUnstored {
+        nominal_bytes: u64,
+    },
     SeveralNames(String),
     Small(String),
     Unnameable(String),
     RenamedVariable(String),
     NetcdfMayNotOpen(String),
     NccopyAltersFiles,
+    /// Why `h5gauge repack` would refuse, as a clause.
+    Unchangeable(String),
 }
 
 impl std::fmt::Display for Hazard {
@@ -73,6 +80,7 @@ impl std::fmt::Display for Hazard {
                 "{at} shares its name with a dimension, and reads as zeros once its cache is set"
             ),
             Self::NetcdfMayNotOpen(at) => format!("netCDF may fail on this file, for {at}"),
+            Self::Unchangeable(reason) => reason.clone(),
             Self::NccopyAltersFiles => {
                 "it changes fill values and the order of the variables".into()
             }

@@ -3,16 +3,18 @@
 //! Each hazard stands for something that the real program was seen to do. `cargo xtask interop` runs
 //! what is offered, and compares the result with the source.
 
+mod anndata;
 mod h5repack;
 mod hazard;
 mod netcdf;
 
 use std::collections::HashMap;
 
+pub use anndata::SparseMatrix;
 pub use h5repack::Output;
 pub use hazard::Hazard;
 
-use crate::{Convention, Description, LinkTarget, Object};
+use crate::{Convention, Dataset, Description, LinkTarget, Object};
 
 /// What may be offered for one file. The whole file is looked over once, however many datasets are asked about.
 pub struct Tools {
@@ -52,6 +54,10 @@ impl Tools {
 
     pub fn is_netcdf(&self) -> bool {
         self.is_netcdf
+    }
+
+    pub fn dataset(&self, address: u64) -> Option<&Dataset> {
+        self.object(address).ok()?.dataset()
     }
 
     fn object(&self, address: u64) -> Result<&Object, Hazard> {

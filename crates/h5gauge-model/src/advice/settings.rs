@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::slots::collision_free_slots;
 use crate::causes::cost;
+use crate::price::LEAST_GAIN;
 use crate::simulate::{Ideal, simulate};
 use crate::walk::Walker;
 use crate::wording::CacheFix;
@@ -20,6 +21,9 @@ pub const SEARCH_PASSES: u64 = 40;
 /// The chunk visits spent on each curve when passes are cheap.
 const EFFORT: u64 = 10_000_000;
 const FEWEST_TRIALS: u64 = 12;
+/// The same two for a part of a workload, whose counts are not exact anyway.
+const EFFORT_ON_A_PART: u64 = 1_000_000;
+const FEWEST_TRIALS_ON_A_PART: u64 = 4;
 /// A cache is worth resizing if it is this many times larger than it need be...
 const OVERSIZED: u64 = 2;
 /// ...and worth turning off if it makes reading this many times dearer.
@@ -68,6 +72,28 @@ pub struct CacheAdvice {
     pub exhaustive: bool,
 }
 
+impl Recommended {
+    /// Withdraws a larger cache that would save under a fifth of the reads.
+    #[doc(hidden)]
+    pub fn drop_if_slight(&mut self, current: &Explanation, budget: u64) {
+        let now = current.prediction.counts.raw_reads;
+        let is_slight = (now as f64) < LEAST_GAIN * self.raw_reads as f64;
+        if self.action == Action::SetCache && is_slight && self.cache.nbytes > current.cache.nbytes
+        {
+            *self = Self {
+                summary: CacheFix::Slight { budget }.to_string(),
+                action: Action::None,
+                cache: current.cache,
+                keep_open: false,
+                memory_bytes: current.cache.memory_bytes(),
+                raw_reads: current.raw_reads.unwrap_or(now),
+                raw_bytes: current.raw_bytes,
+                evidence: current.evidence,
+            };
+        }
+    }
+}
+
 /// Advises on the cache of a chunked dataset. `current` explains the workload under `config`.
 pub fn advise_cache(
     dataset: &Dataset,
@@ -82,7 +108,10 @@ pub fn advise_cache(
         config,
         current,
         budget,
-        trials: (EFFORT / visits.max(1)).max(FEWEST_TRIALS),
+        trials: match workload.scale() {
+            None => (EFFORT / visits.max(1)).max(FEWEST_TRIALS),
+            Some(_) => (EFFORT_ON_A_PART / visits.max(1)).max(FEWEST_TRIALS_ON_A_PART),
+        },
         stays_open: false,
     };
     let as_written = search.advise()?;
@@ -171,7 +200,7 @@ impl Search<'_> {
             memory_bytes: cache.memory_bytes(),
             raw_reads: counts.raw_reads,
             raw_bytes: self.walker.dataset().knows_sizes().then_some(counts.raw_bytes),
-            evidence: Evidence::Predicted,
+            evidence: Evidence::of_playing(self.walker.workload()),
         };
         let point = |(room, counts): (&u64, &Counts)| CurvePoint {
             rdcc_nbytes: room * chunk_bytes,
@@ -220,7 +249,7 @@ impl Search<'_> {
         let first = best.w0;
         for w0 in [0.75, 0.0].into_iter().filter(|w0| *w0 != first) {
             let (reads, room) = best.best();
-            if reads <= self.floor() && room <= 1 {
+            if reads <= self.floor() && (room <= 1 || self.is_hurried()) {
                 break;
             }
             let other = self.curve(w0)?;
@@ -234,8 +263,14 @@ impl Search<'_> {
         Ok(best)
     }
 
+    /// Each pass is so long that a cache a little larger than it need be will do.
+    fn is_hurried(&self) -> bool {
+        self.trials < FEWEST_TRIALS
+    }
+
     fn floor(&self) -> u64 {
-        self.current.fewest_reads.unwrap_or(0)
+        let fewest = self.current.fewest_reads.unwrap_or(0);
+        fewest + if self.walker.workload().scale().is_some() { fewest / 50 } else { 0 }
     }
 
     fn curve(&mut self, w0: f64) -> Result<Curve> {
@@ -258,8 +293,9 @@ impl Search<'_> {
         // Close in on the cliff below the best size. This only chooses what to simulate next.
         loop {
             let (_, best) = curve.best();
+            let close = if self.is_hurried() { (best / 8).max(1) } else { 1 };
             match curve.points.range(..best).next_back() {
-                Some((below, _)) if best - below > 1 => {
+                Some((below, _)) if best - below > close => {
                     let middle = below.midpoint(best);
                     self.try_room(&mut curve, middle)?;
                 }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::causes::{REQUEST_BYTES, cost};
+use crate::causes::{REQUEST_BYTES, TINY_CHUNK_COUNT, cost};
 use crate::explain::explain_start;
 use crate::walk::Walker;
 use crate::{
@@ -21,6 +21,8 @@ const SHOWN: usize = 5;
 /// Chunk visits simulated for each shape and pattern.
 const SIMULATED_VISITS: u64 = 100_000;
 const SAMPLE: u64 = 64;
+/// Many chunks smaller than this swell the index, compress badly, and slow every larger read.
+const LEAST_CHUNK_BYTES: u64 = 8 << 10;
 
 pub fn cost_model(patterns: usize) -> String {
     let order = if patterns > 1 {
@@ -96,16 +98,39 @@ pub struct ShapeRanking {
     pub current_shape: Option<RankedShape>,
 }
 
+impl ShapeRanking {
+    pub(super) fn shortened(mut self) -> Self {
+        self.chunk_shapes.truncate(SHOWN);
+        self
+    }
+}
+
 pub fn rank_shapes(question: &ShapeQuestion<'_>) -> Result<ShapeRanking> {
+    rank_all(question).map(ShapeRanking::shortened)
+}
+
+/// Whether chunks of this shape are neither too large nor, unless they are few, too small.
+pub(super) fn is_sound(question: &ShapeQuestion<'_>, chunk: &[u64]) -> bool {
+    let element_bytes = question.dataset.geometry.element_bytes();
+    let bytes = chunk.iter().copied().fold(element_bytes, u64::saturating_mul);
+    bytes <= question.max_chunk_bytes && is_large_enough(question, bytes)
+}
+
+fn is_large_enough(question: &ShapeQuestion<'_>, chunk_bytes: u64) -> bool {
+    chunk_bytes >= LEAST_CHUNK_BYTES.min(question.max_chunk_bytes / 2)
+        || question.dataset.geometry.nominal_bytes() / chunk_bytes < TINY_CHUNK_COUNT / 4
+}
+
+pub(super) fn rank_all(question: &ShapeQuestion<'_>) -> Result<ShapeRanking> {
     let geometry = &question.dataset.geometry;
     if geometry.shape().is_empty() || geometry.nominal_bytes() == 0 {
         return Ok(ShapeRanking::default());
     }
     let chunked = question.dataset.layout == Layout::Chunked;
-    let current_shape = if chunked { simulate(question, geometry.chunk())? } else { None };
+    let current_shape = if chunked { priced(question, geometry.chunk())? } else { None };
     let mut ranked = Vec::new();
     for shape in short_list(question)? {
-        ranked.extend(simulate(question, &shape)?);
+        ranked.extend(priced(question, &shape)?);
     }
     let allowed = |current: &&RankedShape| current.chunk_bytes <= question.max_chunk_bytes;
     if let Some(current) = current_shape.as_ref().filter(allowed) {
@@ -121,12 +146,11 @@ pub fn rank_shapes(question: &ShapeQuestion<'_>) -> Result<ShapeRanking> {
             .then(total(a).total_cmp(&total(b)))
             .then(a.padding.total_cmp(&b.padding))
     });
-    ranked.truncate(SHOWN);
     Ok(ShapeRanking { chunk_shapes: ranked, current_shape })
 }
 
 /// `None` if a single read would touch too many chunks to simulate.
-fn simulate(question: &ShapeQuestion<'_>, chunk: &[u64]) -> Result<Option<RankedShape>> {
+pub(super) fn priced(question: &ShapeQuestion<'_>, chunk: &[u64]) -> Result<Option<RankedShape>> {
     let array = &question.dataset.geometry;
     let geometry = Geometry::new(array.shape(), chunk, array.element_bytes())?;
     let allocated = geometry.chunk_count() as f64 * geometry.chunk_bytes() as f64;
@@ -139,12 +163,12 @@ fn simulate(question: &ShapeQuestion<'_>, chunk: &[u64]) -> Result<Option<Ranked
     };
     let dataset = Dataset::imagined(geometry, question.dataset.filtered);
     for (workload, weight) in &question.patterns {
-        let chunks_per_read = estimate_visits(&dataset.geometry, *workload)? as f64
-            / workload.selections().max(1) as f64;
+        let unordered = Unordered(workload.sample(SAMPLE)?);
+        let chunks_per_read = estimate_visits(&dataset.geometry, &unordered)? as f64
+            / unordered.selections().max(1) as f64;
         if chunks_per_read > (limits::DISTINCT_CHUNKS / 8) as f64 {
             return Ok(None);
         }
-        let unordered = Unordered(workload.sample(SAMPLE)?);
         let mut walker =
             Walker::new(&dataset, if question.patterns.len() > 1 { &unordered } else { *workload });
         let counts =
@@ -268,6 +292,9 @@ impl Scorer<'_> {
     }
 
     fn score(&mut self, bytes: u64) {
+        if !is_large_enough(self.question, bytes) {
+            return;
+        }
         let in_order = self.question.patterns.len() == 1;
         let room = if in_order { self.question.config.cache.capacity(bytes) as f64 } else { 0.0 };
         let mut scores = [0.0_f64; 2];

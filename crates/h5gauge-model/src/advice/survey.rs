@@ -4,15 +4,14 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use crate::causes::{REQUEST_BYTES, cost};
-use crate::explain::explain_start;
-use crate::walk::Walker;
+use crate::part::Part;
 use crate::{
-    CacheOverrides, CacheSettings, CauseKind, Dataset, Pattern, PatternText, Reader, Stored,
-    Workload, estimate_visits, limits,
+    CacheOverrides, CacheSettings, CauseKind, Config, Dataset, Pattern, PatternText, Reader,
+    Selection, Stored, Workload, estimate_visits, explain, limits,
 };
 
-/// Chunk visits simulated for each pattern and reader.
-const SIMULATED_VISITS: u64 = 30_000;
+/// Chunk visits simulated for each pattern and reader, if so few can stand for the whole.
+const SIMULATED_VISITS: u64 = 5_000;
 /// A trap is at least this many times dearer than it need be...
 const TRAP_RATIO: f64 = 2.0;
 /// ...and wastes at least this much, as `cost` counts it.
@@ -24,7 +23,7 @@ pub struct Trap {
     pub pattern: String,
     pub readers: Vec<Reader>,
     pub causes: Vec<CauseKind>,
-    /// The counts are over this many selections from the start of the pattern.
+    /// The counts are over this many selections of the pattern: all of it, most often extrapolated.
     pub selections_tried: u64,
     pub selections: u64,
     pub raw_reads: u64,
@@ -33,32 +32,49 @@ pub struct Trap {
     pub slowdown: f64,
 }
 
+/// What was found in one dataset.
+#[derive(Default)]
+pub struct Surveyed {
+    pub traps: Vec<Trap>,
+    /// The patterns whose reads touch too many chunks to judge.
+    pub skipped: Vec<String>,
+    /// Some counts come from a part of their pattern.
+    pub extrapolated: bool,
+}
+
 /// The traps in one chunked dataset. Readers that fare alike share one.
 pub fn find_traps(
     dataset: &Dataset,
     readers: &[Reader],
     overrides: CacheOverrides,
 ) -> Result<Vec<Trap>> {
+    survey(dataset, readers, overrides).map(|surveyed| surveyed.traps)
+}
+
+pub fn survey(
+    dataset: &Dataset,
+    readers: &[Reader],
+    overrides: CacheOverrides,
+) -> Result<Surveyed> {
     let geometry = &dataset.geometry;
+    let mut found = Surveyed::default();
     // In few dimensions, several names mean the same reads.
     let names: &[&str] = match geometry.shape().len() {
         _ if geometry.nominal_bytes() == 0 || dataset.unchecked.is_some() => &[],
+        _ if dataset.stored_share() == 0.0 => &[],
         0 => &[],
         1 => &["rows", "frames"],
         2 => &["rows", "columns"],
         _ => &["rows", "columns", "frames", "time-series"],
     };
-    let has_gaps = matches!(&dataset.stored, Stored::Known(sizes) if (sizes.len() as u64) < geometry.chunk_count());
-    let is_dense = !has_gaps && !dataset.unfiltered_edges;
-    let mut traps: Vec<Trap> = Vec::new();
+    let is_dense = dataset.stored_share() == 1.0 && !dataset.unfiltered_edges;
+    let all_fit = |cache: &CacheSettings| {
+        geometry.chunk_count() <= cache.capacity(geometry.chunk_bytes())
+            && geometry.hash_key(geometry.chunk_count() - 1) < cache.nslots
+    };
     for name in names {
-        let pattern = Pattern::new(&PatternText::from_line(name, None), geometry.shape())?;
-        if estimate_visits(geometry, &pattern)? / pattern.selections() > limits::DISTINCT_CHUNKS / 8
-        {
-            continue;
-        }
-        let mut walker = Walker::new(dataset, &pattern);
-        let (first_of_pattern, mut last) = (traps.len(), None::<(CacheSettings, Option<Trap>)>);
+        let first_of_pattern = found.traps.len();
+        let mut last = None::<(CacheSettings, Option<Trap>)>;
         for reader in readers {
             let config = reader.config(geometry.chunk_bytes(), overrides);
             // Readers with one cache fare alike, unless the reads meet a difference between releases.
@@ -69,50 +85,92 @@ pub fn find_traps(
             };
             let judged = match last.take().filter(is_like_last) {
                 Some((_, judged)) => judged,
-                None => judge(&mut walker, &config, name)?,
+                None if all_fit(&config.cache) => None,
+                None => found.judge(dataset, &config, name)?,
             };
             last = Some((config.cache, judged.clone()));
             let Some(mut trap) = judged else { continue };
             let alike = |other: &&mut Trap| {
-                other.raw_reads == trap.raw_reads && other.causes == trap.causes
+                other.raw_reads.abs_diff(trap.raw_reads) <= trap.raw_reads / 1000
+                    && other.causes == trap.causes
             };
-            match traps[first_of_pattern..].iter_mut().find(alike) {
+            match found.traps[first_of_pattern..].iter_mut().find(alike) {
                 Some(other) => other.readers.push(*reader),
                 None => {
                     trap.readers.push(*reader);
-                    traps.push(trap);
+                    found.traps.push(trap);
                 }
             }
         }
     }
-    Ok(traps)
+    found.skipped.dedup();
+    Ok(found)
 }
 
-fn judge(walker: &mut Walker<'_>, config: &crate::Config, name: &str) -> Result<Option<Trap>> {
-    let geometry = &walker.dataset().geometry;
-    let chunks = geometry.chunk_count();
-    let all_fit = chunks <= config.cache.capacity(geometry.chunk_bytes())
-        && geometry.hash_key(chunks - 1) < config.cache.nslots;
-    if all_fit {
-        return Ok(None);
+impl Surveyed {
+    fn judge(&mut self, dataset: &Dataset, config: &Config, name: &str) -> Result<Option<Trap>> {
+        let geometry = &dataset.geometry;
+        let whole = Pattern::new(&PatternText::from_line(name, None), geometry.shape())?;
+        let is_fetched_whole =
+            dataset.filtered || config.cache.capacity(geometry.chunk_bytes()) > 0;
+        if is_fetched_whole && estimate_visits(geometry, &whole)? <= geometry.chunk_count() {
+            return Ok(None);
+        }
+        let (pattern, times) = shortened(whole, dataset, &config.cache)?;
+        if estimate_visits(geometry, &pattern)? / pattern.selections() > limits::DISTINCT_CHUNKS / 8
+        {
+            self.skipped.push(name.into());
+            return Ok(None);
+        }
+        let part = Part::of(&pattern, dataset, config, SIMULATED_VISITS)?;
+        let explanation = explain(dataset, &part, config, false)?;
+        let causes = explanation.causes.iter().map(|cause| cause.cause);
+        let causes: Vec<_> = causes.filter(|cause| cause.is_about_the_cache()).collect();
+        let (counts, fewest_reads) =
+            (explanation.prediction.counts, explanation.fewest_reads.unwrap_or(0));
+        let least = fewest_reads as f64 * (REQUEST_BYTES + geometry.chunk_bytes()) as f64;
+        let is_trap = !causes.is_empty()
+            && cost(&counts) >= least * TRAP_RATIO
+            && (cost(&counts) - least) * times >= TRAP_WASTE;
+        self.extrapolated |= is_trap && (part.scale().is_some() || times > 1.0);
+        let scaled = |reads: u64| (reads as f64 * times).round() as u64;
+        Ok(is_trap.then(|| Trap {
+            pattern: name.into(),
+            readers: Vec::new(),
+            causes,
+            selections_tried: counts.selections,
+            selections: counts.selections,
+            raw_reads: scaled(counts.raw_reads),
+            fewest_reads: scaled(fewest_reads),
+            slowdown: cost(&counts) / least,
+        }))
     }
-    let explanation = explain_start(walker, config, false, SIMULATED_VISITS)?;
-    let causes = explanation.causes.iter().map(|cause| cause.cause);
-    let causes: Vec<_> = causes.filter(|cause| cause.is_about_the_cache()).collect();
-    let (counts, fewest_reads) =
-        (explanation.prediction.counts, explanation.fewest_reads.unwrap_or(0));
-    let least = fewest_reads as f64 * (REQUEST_BYTES + geometry.chunk_bytes()) as f64;
-    let is_trap = !causes.is_empty()
-        && cost(&counts) >= least * TRAP_RATIO
-        && cost(&counts) - least >= TRAP_WASTE;
-    Ok(is_trap.then(|| Trap {
-        pattern: name.into(),
-        readers: Vec::new(),
-        causes,
-        selections_tried: counts.selections,
-        selections: walker.workload().selections(),
-        raw_reads: counts.raw_reads,
-        fewest_reads,
-        slowdown: cost(&counts) / least,
-    }))
+}
+
+/// A read that flushes the cache many times over fares as one that does so twice. Gives a named
+/// pattern with such reads, and how many times more stored chunks the whole one touches.
+fn shortened(whole: Pattern, dataset: &Dataset, cache: &CacheSettings) -> Result<(Pattern, f64)> {
+    let geometry = &dataset.geometry;
+    let Some(Selection::Slab(spans)) = whole.sample(1)?.pop() else { return Ok((whole, 1.0)) };
+    let along = |axis: &usize| spans[*axis].chunks_touched(geometry.chunk()[*axis]);
+    let axis = (0..spans.len()).max_by_key(along).unwrap_or(0);
+    let chunks = geometry.grid()[axis];
+    let enough = cache.nslots.max(SIMULATED_VISITS).saturating_mul(2);
+    if along(&axis) <= enough {
+        return Ok((whole, 1.0));
+    }
+    let (kept, times) = match &dataset.stored {
+        Stored::Known(sizes) if dataset.stored_share() < 1.0 => {
+            let mut places: Vec<_> = sizes.keys().map(|it| geometry.cell_of(*it)[axis]).collect();
+            places.sort_unstable();
+            let wanted = enough.saturating_mul(geometry.chunk_count() / chunks) as usize;
+            let kept = enough.max(places[wanted.min(places.len() - 1)] + 1);
+            (kept, places.len() as f64 / places.partition_point(|place| *place < kept) as f64)
+        }
+        _ => (enough, chunks as f64 / enough as f64),
+    };
+    let mut indices: Vec<_> = whole.text().select.split(',').map(str::to_owned).collect();
+    indices[axis] = format!(":{}", kept * geometry.chunk()[axis]);
+    let text = PatternText { select: indices.join(","), ..whole.text().clone() };
+    Ok((Pattern::new(&text, geometry.shape())?, times))
 }

@@ -61,6 +61,26 @@ impl Expression {
         }
     }
 
+    pub(super) fn uses(&self, variable: usize) -> bool {
+        match self {
+            Self::Number(_) => false,
+            Self::Variable(depth) => *depth == variable,
+            Self::Binary(_, sides) => sides.iter().any(|side| side.uses(variable)),
+        }
+    }
+
+    /// Whether it may come back to a value as the variable rises.
+    pub(super) fn wanders_with(&self, variable: usize) -> bool {
+        match self {
+            Self::Binary(Operator::Modulo, _) => self.uses(variable),
+            Self::Binary(_, sides) => {
+                sides.iter().all(|side| side.uses(variable))
+                    || sides.iter().any(|side| side.wanders_with(variable))
+            }
+            _ => false,
+        }
+    }
+
     pub(super) fn innermost_variable(&self) -> Option<usize> {
         match self {
             Self::Number(_) => None,

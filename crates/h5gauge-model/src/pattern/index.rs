@@ -1,4 +1,4 @@
-//! NumPy basic indexing: integers, slices, `...` and `None`.
+//! NumPy basic indexing: integers, slices, `...` and `None`; and one list of indices, as h5py takes it.
 
 use std::ops::Range;
 
@@ -10,6 +10,7 @@ enum Form {
     One(Expression),
     /// Start, stop and step.
     Slice([Option<Expression>; 3]),
+    List(Vec<Expression>),
 }
 
 /// What is selected along one axis.
@@ -22,10 +23,6 @@ pub(super) struct Index {
 /// Reads a comma-separated index, and fills it out to `rank` axes.
 pub(super) fn parse(source: &str, variables: &[&str], rank: usize) -> Result<Vec<Index>, Mistake> {
     let mut parser = Parser::new(source, variables);
-    if let Some(at) = source.find('[') {
-        let message = "write the index without brackets. For a list of indices, use a loop such as `i=1,5,150`";
-        return Err(Mistake::new(at..at + 1, message));
-    }
     let mut indices = Vec::new();
     let mut ellipsis = None;
     loop {
@@ -40,6 +37,12 @@ pub(super) fn parse(source: &str, variables: &[&str], rank: usize) -> Result<Vec
                 return Err(Mistake::new(
                     start..parser.end,
                     format!("too many indices: the dataset's rank is {rank}"),
+                ));
+            }
+            if matches!(form, Form::List(_)) && indices.iter().any(Index::is_list) {
+                return Err(Mistake::new(
+                    start..parser.end,
+                    "an index can hold only one list: for the other, use a loop such as `j=1,5`",
                 ));
             }
             indices.push(Index { form, at: start..parser.end });
@@ -59,6 +62,9 @@ pub(super) fn parse(source: &str, variables: &[&str], rank: usize) -> Result<Vec
 }
 
 fn parse_form(parser: &mut Parser<'_>) -> Result<Form, Mistake> {
+    if parser.take("[") {
+        return parse_list(parser);
+    }
     let part = |parser: &mut Parser<'_>| {
         let absent = parser.rest().is_empty() || parser.rest().starts_with([':', ',']);
         if absent { Ok(None) } else { parser.expression().map(Some) }
@@ -74,31 +80,82 @@ fn parse_form(parser: &mut Parser<'_>) -> Result<Form, Mistake> {
     Ok(Form::Slice([start, stop, step]))
 }
 
+fn parse_list(parser: &mut Parser<'_>) -> Result<Form, Mistake> {
+    let mut list = vec![parser.expression()?];
+    while parser.take(",") && !parser.rest().starts_with(']') {
+        list.push(parser.expression()?);
+    }
+    match parser.take("]") {
+        true => Ok(Form::List(list)),
+        false => Err(parser.expected(
+            "`,` or `]`. A list holds single indices; write the index itself without brackets",
+        )),
+    }
+}
+
 impl Index {
+    pub(super) fn is_list(&self) -> bool {
+        matches!(self.form, Form::List(_))
+    }
+
+    pub(super) fn wanders_with(&self, variable: usize) -> bool {
+        match &self.form {
+            Form::One(expression) => expression.wanders_with(variable),
+            Form::Slice(parts) => parts.iter().flatten().any(|part| part.wanders_with(variable)),
+            Form::List(list) => list.iter().any(|entry| entry.uses(variable)),
+        }
+    }
+
     pub(super) fn innermost_variable(&self) -> Option<usize> {
         match &self.form {
             Form::One(expression) => expression.innermost_variable(),
             Form::Slice(parts) => {
                 parts.iter().flatten().filter_map(Expression::innermost_variable).max()
             }
+            Form::List(list) => list.iter().filter_map(Expression::innermost_variable).max(),
         }
     }
 
+    /// For a list, the range that holds it.
     #[inline]
     pub(super) fn span(&self, values: &[i64], length: u64) -> Result<Span, Mistake> {
-        let length = length as i64;
         match &self.form {
-            Form::One(expression) => {
-                let index = self.value(expression, values)?;
-                let position = if index < 0 { index + length } else { index };
-                if !(0..length).contains(&position) {
-                    return Err(self
-                        .mistake(format!("index {index} is outside an axis of length {length}")));
-                }
-                Ok(Span::range(position as u64, 1))
+            Form::One(index) => Ok(Span::range(self.position(index, values, length)?, 1)),
+            Form::Slice(parts) => self.slice(parts, values, length as i64),
+            Form::List(_) => {
+                let spans = self.spans(values, length)?;
+                let (first, last) = (spans[0].start, spans[spans.len() - 1].last());
+                Ok(Span::range(first, last - first + 1))
             }
-            Form::Slice(parts) => self.slice(parts, values, length),
         }
+    }
+
+    /// In rising order. As in the library, neighbours join, and so do indices that are evenly spaced.
+    pub(super) fn spans(&self, values: &[i64], length: u64) -> Result<Vec<Span>, Mistake> {
+        let Form::List(list) = &self.form else { return Ok(vec![self.span(values, length)?]) };
+        let positions = list.iter().map(|index| self.position(index, values, length));
+        let mut positions = positions.collect::<Result<Vec<_>, _>>()?;
+        positions.sort_unstable();
+        positions.dedup();
+        if let [first, second, ..] = positions[..]
+            && positions.windows(2).all(|pair| pair[1] - pair[0] == second - first)
+        {
+            return Ok(vec![Span::new(first, second - first, positions.len() as u64, 1)]);
+        }
+        let runs = positions.chunk_by(|a, b| a + 1 == *b);
+        Ok(runs.map(|run| Span::range(run[0], run.len() as u64)).collect())
+    }
+
+    #[inline]
+    fn position(&self, index: &Expression, values: &[i64], length: u64) -> Result<u64, Mistake> {
+        let (index, length) = (self.value(index, values)?, length as i64);
+        let position = if index < 0 { index + length } else { index };
+        if !(0..length).contains(&position) {
+            return Err(
+                self.mistake(format!("index {index} is outside an axis of length {length}"))
+            );
+        }
+        Ok(position as u64)
     }
 
     /// HDF5 reads forwards only, so a negative step selects the same elements in rising order.

@@ -51,6 +51,15 @@ impl Loop {
         Ok(Self { name: name.into(), values, shuffle_seed })
     }
 
+    /// Its values rise or fall by equal steps.
+    pub(super) fn is_range(&self) -> bool {
+        self.shuffle_seed.is_none() && matches!(self.values, Values::Range { .. })
+    }
+
+    pub(super) fn is_shuffled(&self) -> bool {
+        self.shuffle_seed.is_some()
+    }
+
     #[inline]
     pub(super) fn len(&self) -> u64 {
         match &self.values {

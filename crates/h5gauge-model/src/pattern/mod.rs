@@ -4,6 +4,7 @@ mod expression;
 mod index;
 mod loops;
 mod named;
+mod nest;
 
 use anyhow::{Result, anyhow};
 use serde::{Deserialize, Serialize};
@@ -50,6 +51,8 @@ pub struct Pattern {
     indices: Vec<Index>,
     /// For each loop, the axes that must be worked out again when it advances.
     axes_after: Vec<Vec<usize>>,
+    /// The axis whose index is a list.
+    list_axis: Option<usize>,
 }
 
 impl Pattern {
@@ -71,7 +74,8 @@ impl Pattern {
                     .collect()
             })
             .collect();
-        let pattern = Self { text, shape: shape.into(), loops, indices, axes_after };
+        let list_axis = indices.iter().position(Index::is_list);
+        let pattern = Self { text, shape: shape.into(), loops, indices, axes_after, list_axis };
         // Most mistakes show at an end of the loops. Find them now, not after a long run.
         pattern.sample(2)?;
         Ok(pattern)
@@ -99,11 +103,22 @@ impl Pattern {
         point_at(&self.text.select, &mistake, &self.shape)
     }
 
+    /// Whether a loop is a `shuffle`.
+    #[doc(hidden)]
+    pub fn is_shuffled(&self) -> bool {
+        self.loops.iter().any(Loop::is_shuffled)
+    }
+
     fn selection(&self, values: &[i64]) -> Result<Selection> {
-        (0..self.shape.len())
-            .map(|axis| self.span(axis, values))
-            .collect::<Result<_>>()
-            .map(Selection::Slab)
+        let spans = (0..self.shape.len()).map(|axis| self.span(axis, values));
+        let slab = spans.collect::<Result<Vec<_>>>()?;
+        let Some(axis) = self.list_axis else { return Ok(Selection::Slab(slab)) };
+        let listed = self.indices[axis].spans(values, self.shape[axis]);
+        let with = |span| [&slab[..axis], &[span], &slab[axis + 1..]].concat();
+        Ok(match listed.map_err(|mistake| self.locate(mistake, values))?[..] {
+            [only] => Selection::Slab(with(only)),
+            ref several => Selection::Union(several.iter().copied().map(with).collect()),
+        })
     }
 }
 
@@ -133,7 +148,9 @@ impl Workload for Pattern {
                     break;
                 }
             }
-            if let Selection::Slab(spans) = &mut selection {
+            if self.list_axis.is_some() {
+                selection = self.selection(&values)?;
+            } else if let Selection::Slab(spans) = &mut selection {
                 for axis in &self.axes_after[level] {
                     spans[*axis] = self.span(*axis, &values)?;
                 }

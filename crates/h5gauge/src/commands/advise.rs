@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use h5gauge_engine::worker::Request;
 use h5gauge_engine::{AdviceOptions, AdviceReport, Answers, Question, Subject, Survey, settings};
+use h5gauge_model::advice::Action;
 use h5gauge_model::{Reader, text};
 use h5gauge_record::Setting;
 
@@ -13,7 +14,7 @@ use crate::flags::{Reading, Reporting};
 use crate::outcome::Outcome;
 use crate::output::{self, Printer};
 
-/// Find the smallest change that fixes a slow read or, with no pattern, a file's traps
+/// Rank the fixes for a slow read, each with its gain and price. With no pattern, list a file's traps
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -22,7 +23,7 @@ Examples:
   h5gauge advise --shape 98128x277x349 --dtype f4 --pattern time-series --pattern frames@2
   h5gauge advise --trace job.trace --save cache.toml")]
 pub(crate) struct Arguments {
-    /// The most bytes that the advised cache may hold
+    /// The most bytes that an advised cache or block may hold
     #[arg(long, value_name = "SIZE", value_parser = text::parse_size, default_value = "256MiB")]
     max_cache: u64,
     /// The most bytes that an advised chunk may hold
@@ -73,16 +74,15 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
     super::reads::print("advise", *reporting, &answers)?;
     if let Some(folder) = study {
         let worst =
-            answers.datasets.first().context("nothing was read, so there is no study to write")?;
+            answers.datasets.iter().find(|it| needs_change(it)).or(answers.datasets.first());
+        let worst = worst.context("nothing was read, so there is no study to write")?;
         write_study(folder, &question, worst)?;
     }
-    let needs_change = |report: &AdviceReport| {
-        report
-            .recommended
-            .as_ref()
-            .is_some_and(|it| it.action != h5gauge_model::advice::Action::None)
-    };
     Ok(Outcome::of_check(!check || !answers.datasets.iter().any(needs_change)))
+}
+
+fn needs_change(report: &AdviceReport) -> bool {
+    report.recommended.as_ref().is_some_and(|it| it.action != Action::None)
 }
 
 fn write_study(folder: &Path, question: &Question, report: &AdviceReport) -> Result<()> {

@@ -48,7 +48,7 @@ where
     answers.warnings.iter().for_each(|warning| output::warn(warning));
     let mut printer = Printer::new(command, reporting);
     if answers.trace.is_some() {
-        if answers.datasets.is_empty() {
+        if answers.datasets.is_empty() && answers.program.is_none() {
             output::warn(super::record::NOTHING_RECORDED);
         }
         printer.print(answers)?;

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::Path;
+use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use h5gauge_engine::files::replace;
@@ -10,13 +11,13 @@ use h5gauge_engine::settings;
 use h5gauge_model::Workload;
 use h5gauge_model::quote::shell_path;
 use h5gauge_model::text::{self, counted};
-use h5gauge_record::{self as record, Recorded, Setting, Trace};
+use h5gauge_record::{self as record, Recorded, Setting, Trace, Usage};
 
 use crate::outcome::Outcome;
 use crate::output::{inform, warn};
 
 pub(super) const NOTHING_RECORDED: &str = "NO HDF5 READS WERE RECORDED. The likely reasons:
-  - the program read no dataset, or ended first;
+  - the program opened no HDF5 file, or ended first;
   - it has HDF5 linked in statically, or reaches it through dlsym (as Julia, Java and ctypes do);
   - it reads with no libhdf5 at all (pyfive, netCDF-Java, kerchunk), or with one older than 1.10;
   - it is setuid, runs in a container, or clears LD_PRELOAD before the process that reads.";
@@ -30,17 +31,19 @@ pub(crate) fn record(output: &Path, program: &[OsString]) -> Result<Outcome> {
         "{} exists and is not a trace, so it is left alone. Choose another name",
         output.display()
     );
+    let started = Instant::now();
     let status = record::run(program, output, None, || replace(output, &record::empty_trace()))?;
+    let ran_for = started.elapsed();
 
     // Whatever goes wrong from here on, the exit status stays the program's.
     let finish = || {
-        let finished = record::compact(&Trace::read_bytes(output)?)?;
+        let finished = record::finish(&Trace::read_bytes(output)?, Some(ran_for))?;
         replace(output, &finished)
             .unwrap_or_else(|error| warn(&format!("{error:#}. The trace is usable as it is")));
-        Trace::parse(&finished)
+        anyhow::Ok((Trace::parse(&finished)?, Usage::parse(&finished)?))
     };
     match finish() {
-        Ok(trace) => summarise(&trace, output),
+        Ok((trace, usage)) => summarise(&trace, usage, output),
         Err(error) => warn(&format!("{error:#}")),
     }
     record::exit_like(status)
@@ -54,7 +57,7 @@ fn name_of(file: Option<&Path>, dataset: &str) -> String {
     .into_owned()
 }
 
-fn summarise(trace: &Trace, output: &Path) {
+fn summarise(trace: &Trace, usage: Option<Usage>, output: &Path) {
     trace.warnings.iter().for_each(|warning| warn(warning));
     let written = trace
         .datasets
@@ -76,13 +79,14 @@ fn summarise(trace: &Trace, output: &Path) {
     let read = || trace.datasets.iter().filter(|it| it.selections() > 0);
     // One dataset has several entries if its file or its cache changed.
     let names: BTreeSet<_> = read().map(|it| (it.file(), it.dataset())).collect();
-    if names.is_empty() {
+    if names.is_empty() && usage.is_none() {
         return warn(NOTHING_RECORDED);
     }
     let reads = counted(read().map(Workload::selections).sum(), "read");
     let datasets = counted(names.len() as u64, "dataset");
     inform(&format!(
-        "recorded {reads} of {datasets}. Next: h5gauge advise --trace {}",
+        "recorded {reads} of {datasets}, and {} in HDF5. Next: h5gauge advise --trace {}",
+        text::duration(usage.unwrap_or_default().hdf5_seconds()),
         shell_path(output.as_os_str().as_encoded_bytes())
     ));
 }

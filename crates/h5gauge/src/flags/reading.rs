@@ -6,9 +6,9 @@ use std::path::PathBuf;
 use anyhow::{Result, bail, ensure};
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use h5gauge_engine::{Question, Subject, Weighted};
+use h5gauge_engine::{Language, Question, Subject, Weighted};
 use h5gauge_model::text::{self, parse_size};
-use h5gauge_model::{CacheOverrides, PatternText, Reader, Reopen, limits};
+use h5gauge_model::{CacheOverrides, PatternText, Reader, Reopen};
 
 use super::{OutputFormat, Reporting};
 
@@ -61,11 +61,14 @@ pub(crate) struct Reading {
     /// Use the model alone: it reads no data, needs no filter, and suits a file of any size
     #[arg(long)]
     predict: bool,
-    /// Refuse a question that would take more steps than this
-    #[arg(long, value_name = "STEPS", default_value_t = limits::DEFAULT_WORK)]
-    max_work: u64,
+    /// Work through every read, or refuse if that takes more steps than this [default: extrapolate long reads]
+    #[arg(long, value_name = "STEPS")]
+    max_work: Option<u64>,
+    /// What the program reads with, for the code given and the cost of a call [default: what the trace or the file suggests]
+    #[arg(long, value_name = "NAME", value_parser = PossibleValuesParser::new(Language::ALL.iter().map(|it| it.name())).try_map(|name| name.parse::<Language>()))]
+    language: Option<Language>,
 
-    /// What each read selects, as a NumPy index: 'i,j:j+10,:'
+    /// What each read selects, as a NumPy index: 'i,j:j+10,:' or '[1,5,7],:'
     #[arg(long, value_name = "INDEX", allow_hyphen_values = true, help_heading = "Pattern")]
     select: Option<String>,
     /// A loop around it, outermost first: i=0:60, i=0:60:4, i=3,1,2 or 'i=shuffle(0:60,seed=7)'
@@ -169,6 +172,7 @@ impl Reading {
             overrides: self.overrides()?,
             predict: self.predict,
             max_work: self.max_work,
+            language: self.language,
             pictures,
         })
     }

@@ -9,7 +9,7 @@ use h5gauge_report::{Block, Document, Grid};
 use serde_json::{Value, json};
 
 use super::reads::{OfDataset, array, causes, pictures, setup, title};
-use super::{facts, merged, room};
+use super::{facts, fixes, merged, room};
 use crate::flags::Reporting;
 use crate::output::Report;
 
@@ -17,42 +17,93 @@ fn code(label: &str, text: &Option<String>) -> Option<Block> {
     text.clone().map(|text| Block::Code { label: label.into(), text })
 }
 
+/// What is said when no fix gains a fifth.
+fn without_a_fix(current: &ReadsReport) -> String {
+    let it = &current.explanation;
+    match () {
+        _ if it.unchecked.is_some() => format!("No fix was found. {}", it.verdict),
+        _ if it.causes.is_empty() => {
+            format!("Nothing to gain from the cache, the loop or the chunk shape. {}", it.verdict)
+        }
+        _ if current.seconds.total() < 1e-3 => {
+            format!("Nothing to gain here: the reads take under a millisecond. {}", it.verdict)
+        }
+        _ => format!("No fix within --max-cache and --max-chunk gains a fifth. {}", it.verdict),
+    }
+}
+
+fn lead(report: &AdviceReport) -> String {
+    match (&report.current, report.fixes.first(), report.shapes.chunk_shapes.first()) {
+        (Some(_), Some(best), _) => fixes::headline(best) + ".",
+        (Some(current), None, _) => without_a_fix(current),
+        (None, fix, Some(best)) => {
+            let shape = text::shape(&best.chunk_shape);
+            let is_present = report.about.chunk_shape.as_ref() == Some(&best.chunk_shape);
+            let needs_chunks =
+                report.about.chunk_shape.is_none() && !report.about.filter_names.is_empty();
+            match fix.is_some() || is_present || needs_chunks {
+                true => format!("The best chunk shape is {shape}."),
+                false => format!(
+                    "The present layout will do: no chunk shape gains a fifth, not even {shape}."
+                ),
+            }
+        }
+        (None, _, None) => "The array is empty or scalar, so it has no chunks to shape.".into(),
+    }
+}
+
+fn now(current: &ReadsReport) -> Option<Block> {
+    let it = &current.explanation;
+    let fewest = it.fewest_reads.filter(|fewest| Some(*fewest) < it.raw_reads);
+    Some(Block::Text(format!(
+        "Now: {}{} ({}), in about {}.",
+        counted(it.raw_reads?, "raw read"),
+        fewest.map(|fewest| format!(" where {} would do", count(fewest))).unwrap_or_default(),
+        it.evidence.name(),
+        text::duration(current.seconds.total())
+    )))
+}
+
 impl Report for AdviceReport {
     fn document(&self, reporting: &Reporting) -> Document {
-        let best_shape = self
-            .shapes
-            .chunk_shapes
-            .first()
-            .map(|best| format!("The best chunk shape is {}.", text::shape(&best.chunk_shape)));
-        let verdict = self.current.as_ref().map(|current| current.explanation.verdict.clone());
-        let summary = self.recommended.as_ref().map(|recommended| recommended.summary.clone());
-        let mut blocks =
-            vec![Block::Lead(summary.or(verdict).or(best_shape).unwrap_or_else(|| {
-                "The array is empty or scalar, so it has no chunks to shape.".into()
-            }))];
+        let in_full = room(reporting, 0) > 0;
+        let mut blocks = vec![Block::Lead(lead(self))];
         match &self.current {
             Some(current) => {
-                blocks.extend([setup(current)].into_iter().chain(causes(&current.explanation)))
+                blocks.extend([setup(current)].into_iter().chain(now(current)));
+                blocks.extend(causes(&current.explanation));
             }
             None => blocks.push(facts([("Array", array(&self.about))])),
         }
-        if let Some((current, recommended)) = self.current.as_ref().zip(self.recommended.as_ref()) {
-            blocks.extend(cache(self, current, recommended));
-            blocks.extend(curve(self, reporting));
-            blocks.extend(pictures(&current.explanation));
+        blocks.extend(fixes::listed(&self.fixes));
+        if self.snippets.repack.is_some() || in_full {
+            blocks.extend(lines(
+                self,
+                "h5repack",
+                "To rewrite with h5repack instead",
+                &self.snippets.h5repack,
+            ));
         }
-        if let Some(blocks_loop) = &self.block_loop {
-            let words = format!(
-                "If the order is yours to choose, whole chunks take {} (predicted) with the cache as it is, and {} of memory.",
-                counted(blocks_loop.raw_reads, "read"),
-                bytes(blocks_loop.block_bytes)
-            );
-            blocks.extend([Block::Heading("Or change the loop".into()), Block::Text(words)]);
-            blocks.extend(code("Python", &self.snippets.block_loop));
+        if in_full {
+            blocks.extend(lines(self, "nccopy", "With nccopy", &self.snippets.nccopy));
+            if let Some((current, recommended)) =
+                self.current.as_ref().zip(self.recommended.as_ref())
+            {
+                blocks.extend(cache(self, current, recommended));
+                blocks.extend(curve(self, reporting));
+                blocks.extend(pictures(&current.explanation));
+            }
         }
-        blocks.extend(shapes(self, reporting));
-        let about = self.current.as_ref().map_or(&self.about, |current| &current.about);
-        blocks.extend(about.notes.iter().cloned().map(Block::Note));
+        if in_full || self.current.is_none() {
+            blocks.extend(shapes(self, reporting));
+        }
+        let of_reads = self.current.iter().flat_map(|current| &current.about.notes);
+        let notes =
+            self.about.notes.iter().chain(of_reads.filter(|it| !self.about.notes.contains(it)));
+        blocks.extend(notes.cloned().map(Block::Note));
+        blocks.extend((!in_full && self.current.is_some()).then(|| {
+            Block::Note("Times are estimates. --all shows every cache and shape, and --language other code.".into())
+        }));
         Document { title: title(&self.about), blocks }
     }
 
@@ -61,6 +112,8 @@ impl Report for AdviceReport {
         let own = json!({
             "currentRawReads": current.map(|it| it.raw_reads),
             "currentEvidence": current.map(|it| it.evidence),
+            "bestFix": self.fixes.first().map(|fix| json!(fix)["fix"].take()),
+            "gain": self.fixes.first().map(|fix| fix.gain),
             "bestChunkShape": self.shapes.chunk_shapes.first().map(|best| &best.chunk_shape),
         });
         vec![merged(merged(json!(self.about), json!(self.recommended)), own)]
@@ -76,8 +129,12 @@ impl OfDataset for AdviceReport {
         self.current.as_ref()
     }
 
+    fn notes(&self) -> &[String] {
+        &self.about.notes
+    }
+
     fn csv_columns() -> Vec<&'static str> {
-        "file dataset reader currentRawReads currentEvidence action rdccNslots rdccNbytes rdccW0 keepOpen rawReads evidence bestChunkShape".split(' ').collect()
+        "file dataset reader currentRawReads currentEvidence action rdccNslots rdccNbytes rdccW0 keepOpen rawReads evidence bestChunkShape bestFix gain".split(' ').collect()
     }
 }
 
@@ -100,13 +157,11 @@ fn cache(report: &AdviceReport, current: &ReadsReport, advised: &Recommended) ->
             .causes
             .iter()
             .any(|cause| cause.cause.is_about_the_cache() && cause.cause != CauseKind::Reopen);
-        let [reads, fewest] =
-            [now.raw_reads, now.fewest_reads].map(|figure| count(figure.unwrap_or(0)));
         let hint = if tight { " A larger --max-cache may help." } else { "" };
-        return vec![Block::Text(format!(
-            "Raw reads: {reads} ({}); the fewest possible is {fewest}.{hint}",
-            now.evidence.name()
-        ))];
+        return vec![
+            Block::Heading("The cache".into()),
+            Block::Text(advised.summary.clone() + hint),
+        ];
     }
     let row = |name: &str,
                cache: &CacheSettings,
@@ -143,7 +198,7 @@ fn cache(report: &AdviceReport, current: &ReadsReport, advised: &Recommended) ->
         )),
     ];
     let memory = format!(
-        "It takes {}, slot table included, for each dataset that is open with it.",
+        "It takes {}, slot table included, in each worker and for each dataset that is open with it.",
         bytes(advised.memory_bytes)
     );
     blocks.extend((advised.memory_bytes > 0).then_some(Block::Text(memory)));
@@ -158,6 +213,7 @@ fn cache(report: &AdviceReport, current: &ReadsReport, advised: &Recommended) ->
         [
             code("h5py", &snippets.h5py),
             lines(report, "netcdf4", "netCDF4-python", &snippets.netcdf4),
+            lines(report, "xarray", "xarray", &snippets.xarray),
             code("C", &snippets.c),
             lines(report, "rust", "Rust", &snippets.rust),
         ]
@@ -212,7 +268,7 @@ fn curve(report: &AdviceReport, reporting: &Reporting) -> Vec<Block> {
         Block::Heading("Reads over cache size".into()),
         Block::Chart(charts::lines("Where the cliffs are", &x, &y, &[series])),
         Block::Table(Grid::new(&[">from", ">raw reads"], rows)),
-        Block::Note(format!("Predicted. {tried}, with no collisions.")),
+        Block::Note(format!("By the model. {tried}, with no collisions.")),
     ]
 }
 
@@ -254,18 +310,5 @@ fn shapes(report: &AdviceReport, reporting: &Reporting) -> Vec<Block> {
         String::new()
     };
     blocks.push(Block::Note(format!("Predicted.{order} {}", report.cost_model)));
-    blocks.extend(
-        [
-            lines(
-                report,
-                "h5repack",
-                "To write a copy in the best shape",
-                &report.snippets.h5repack,
-            ),
-            lines(report, "nccopy", "With nccopy", &report.snippets.nccopy),
-        ]
-        .into_iter()
-        .flatten(),
-    );
     blocks
 }

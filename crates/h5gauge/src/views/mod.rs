@@ -6,10 +6,12 @@ mod attrs;
 mod check;
 mod chunks;
 mod filters;
+mod fixes;
 mod reads;
 mod repack;
 mod storage;
 mod survey;
+mod trace;
 
 pub(crate) use archive::summary_of;
 pub(crate) use attrs::AttrsView;

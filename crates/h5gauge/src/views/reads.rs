@@ -1,12 +1,12 @@
-//! The report on reads, for one dataset or for a trace.
+//! The report on reads, for one dataset.
 
-use h5gauge_engine::{Answers, ReadsReport, Setup};
+use h5gauge_engine::{ReadsReport, Setup};
 use h5gauge_model::text::{self, bytes, count, counted};
 use h5gauge_model::{Evidence, Explanation};
 use h5gauge_report::{Block, Document, Grid, charts};
 use serde_json::{Value, json};
 
-use super::{facts, merged, more, room};
+use super::{facts, merged};
 use crate::flags::Reporting;
 use crate::output::Report;
 
@@ -80,6 +80,8 @@ impl Report for ReadsReport {
         let row = |name: &str, figure: Option<String>, evidence: Evidence| {
             figure.map(|figure| vec![name.to_owned(), figure, evidence.name().into()])
         };
+        let derived =
+            |usual| if it.evidence == Evidence::Extrapolated { it.evidence } else { usual };
         let rows = [
             row("Raw reads", it.raw_reads.map(count), it.evidence),
             row(
@@ -89,18 +91,18 @@ impl Report for ReadsReport {
                     .map(count),
                 it.evidence,
             ),
-            row("Fewest possible", it.fewest_reads.map(count), Evidence::Inferred),
-            row("Selected", Some(bytes(it.selected_bytes)), Evidence::Inferred),
+            row("Fewest possible", it.fewest_reads.map(count), derived(Evidence::Inferred)),
+            row("Selected", Some(bytes(it.selected_bytes)), derived(Evidence::Inferred)),
             row("Fetched", it.raw_bytes.map(bytes), it.evidence),
             row(
                 "Decoded",
                 it.decoded_bytes.filter(|decoded| *decoded > 0).map(bytes),
-                Evidence::Inferred,
+                derived(Evidence::Inferred),
             ),
             row(
                 "Peak cache memory",
                 it.fewest_reads.map(|_| bytes(it.peak_cache_bytes)),
-                Evidence::Predicted,
+                derived(Evidence::Predicted),
             ),
         ];
         let mut blocks = vec![
@@ -134,6 +136,8 @@ impl Report for ReadsReport {
 pub(super) trait OfDataset: Report {
     fn reads(&self) -> Option<&ReadsReport>;
 
+    fn notes(&self) -> &[String];
+
     fn csv_columns() -> Vec<&'static str>;
 }
 
@@ -142,63 +146,11 @@ impl OfDataset for ReadsReport {
         Some(self)
     }
 
+    fn notes(&self) -> &[String] {
+        &self.about.notes
+    }
+
     fn csv_columns() -> Vec<&'static str> {
         COLUMNS.split(' ').collect()
-    }
-}
-
-impl<T: OfDataset> Report for Answers<T> {
-    fn document(&self, reporting: &Reporting) -> Document {
-        let reports: Vec<&ReadsReport> = self.datasets.iter().filter_map(T::reads).collect();
-        let selections = reports.iter().map(|report| report.explanation.selections).sum();
-        let slow = reports.iter().filter(|report| !report.explanation.causes.is_empty()).count();
-        let lead = format!(
-            "{} of {}, {} with a cause of slowness.",
-            counted(selections, "recorded read"),
-            counted(self.datasets.len() as u64, "dataset"),
-            slow
-        );
-        let row = |report: &&ReadsReport| {
-            let ReadsReport { about, explanation: it } = report;
-            let [reads, fewest] =
-                [it.raw_reads, it.fewest_reads].map(|figure| figure.map_or("-".into(), count));
-            let causes = it
-                .causes
-                .iter()
-                .map(|cause| cause.cause.name())
-                .chain(about.written.then_some("(also written)"));
-            vec![title(about), reads, fewest, text::joined(causes, " ")]
-        };
-        let mut blocks = vec![Block::Lead(lead)];
-        if reports.len() > 1 {
-            let shown = room(reporting, 12);
-            blocks.push(Block::Table(Grid::new(
-                &["dataset, most waste first", ">raw reads", ">fewest", "causes"],
-                reports.iter().take(shown).map(row),
-            )));
-            blocks.extend(more(reports.len(), shown, "dataset"));
-        }
-        // The worst is always shown in full, and the others only if they have something to say.
-        let is_telling = |(nth, report): &(usize, &T)| {
-            *nth == 0
-                || reporting.all
-                || report.reads().is_none_or(|reads| !reads.explanation.causes.is_empty())
-        };
-        for (_, report) in
-            self.datasets.iter().enumerate().filter(is_telling).take(room(reporting, 3))
-        {
-            let own = report.document(reporting);
-            blocks.push(Block::Heading(own.title));
-            blocks.extend(own.blocks);
-        }
-        Document { title: self.trace.clone().unwrap_or_default(), blocks }
-    }
-
-    fn rows(&self) -> Vec<Value> {
-        self.datasets.iter().flat_map(T::rows).collect()
-    }
-
-    fn columns(&self) -> Vec<&str> {
-        T::csv_columns()
     }
 }

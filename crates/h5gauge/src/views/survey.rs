@@ -1,9 +1,10 @@
 //! The traps in a file.
 
 use h5gauge_engine::Survey;
+use h5gauge_model::advice::Trap;
 use h5gauge_model::quote::{quoted, shell_path};
 use h5gauge_model::text::{self, count, counted, rounded};
-use h5gauge_model::{CacheOverrides, Reader};
+use h5gauge_model::{CacheOverrides, Evidence, Reader};
 use h5gauge_report::charts::{self, Bar};
 use h5gauge_report::{Block, Document};
 use serde_json::{Value, json};
@@ -29,10 +30,22 @@ impl Report for Survey {
             (0, _) => {
                 "No traps: this file holds no chunks to check, and only chunks are cached.".into()
             }
+            (_, 0) if self.datasets_skipped > 0 || !self.warnings.is_empty() => {
+                format!("No traps were found in {checked}, but see what was left out or warned of.")
+            }
             (_, 0) => format!("No traps in {checked}: the usual patterns suit the cache."),
             (_, traps) => format!("{} in {checked}, worst first.", counted(traps as u64, "trap")),
         };
-        let shown = &self.traps[..self.traps.len().min(room(reporting, 4))];
+        // A netCDF file is most likely read by netCDF, so the traps that it meets come first.
+        let preferred = |trap: &Trap| match self.is_netcdf {
+            true => trap.readers.iter().rfind(|reader| reader.is_netcdf()).copied(),
+            false => trap.readers.first().copied(),
+        };
+        let mut shown: Vec<_> = self.traps.iter().collect();
+        shown.sort_by_key(|found| preferred(&found.trap).is_none());
+        shown.truncate(room(reporting, 4));
+        let spares_netcdf = self.readers.iter().any(|reader| reader.is_netcdf())
+            && shown.first().is_some_and(|worst| preferred(&worst.trap).is_none());
         let mut blocks = vec![Block::Lead(lead)];
         blocks.extend(warnings(&self.warnings, reporting));
         let bars = shown.iter().take(12).map(|it| Bar {
@@ -50,11 +63,6 @@ impl Report for Survey {
         }));
         for (nth, found) in shown.iter().enumerate() {
             let trap = &found.trap;
-            let start = if trap.selections_tried < trap.selections {
-                format!(" in its first {}", counted(trap.selections_tried, "selection"))
-            } else {
-                String::new()
-            };
             let readers = if trap.readers == Reader::KNOWN {
                 "every reader".into()
             } else {
@@ -62,7 +70,7 @@ impl Report for Survey {
             };
             let causes = text::joined(trap.causes.iter().map(|cause| cause.name()), ", ");
             let line = format!(
-                "With {readers}: {} where {} would do{start} ({causes}).",
+                "With {readers}: {} where {} would do ({causes}).",
                 counted(trap.raw_reads, "read"),
                 count(trap.fewest_reads)
             );
@@ -72,19 +80,23 @@ impl Report for Survey {
                 trap.pattern,
                 rounded(trap.slowdown)
             );
+            let reader = preferred(trap).unwrap_or(trap.readers[0]);
             let command = format!(
                 "h5gauge advise {} {} --pattern {} --reader {}{flags}",
                 shell_path(&self.file),
                 quoted(&found.dataset),
                 trap.pattern,
-                trap.readers[0].name()
+                reader.name()
             );
             blocks.push(Block::Finding {
                 title,
                 lines: vec![line],
-                code: (nth == 0 || reporting.all).then_some(command),
+                code: ((nth == 0 && !spares_netcdf) || reporting.all).then_some(command),
             });
         }
+        blocks.extend(spares_netcdf.then(|| {
+            Block::Note("netCDF's own readers meet none of these. For the others, --all gives the commands.".into())
+        }));
         blocks.extend(more(self.traps.len(), shown.len(), "trap"));
         let skipped = (self.datasets_skipped > 0).then(|| {
             format!(
@@ -94,7 +106,7 @@ impl Report for Survey {
         });
         let readers = if let [only] = self.readers[..] { only.name() } else { "each reader" };
         blocks.push(Block::Note(format!(
-            "Predicted for rows, columns, frames and time series under {readers}{}{flags}. Other files, such as a virtual dataset's sources, are not checked.{}", if flags.is_empty() { "'s defaults" } else { ", with" },
+            "{} for rows, columns, frames and time series under {readers}{}{flags}. Other files, such as a virtual dataset's sources, are not checked.{}", if self.evidence == Evidence::Extrapolated { "Extrapolated" } else { "Predicted" }, if flags.is_empty() { "'s defaults" } else { ", with" },
             skipped.unwrap_or_default()
         )));
         Document { title: self.file.clone(), blocks }

@@ -83,7 +83,9 @@ fn input_past_a_limit_is_refused_under_a_memory_cap() {
     let array = "h5gauge reads --shape 1000000x1000000 --dtype u1 --filter gzip";
     for (script, words) in [
         (
-            format!("{array} --chunks 10x10 --select i,j --for i=0:1000000 --for j=0:1000000"),
+            format!(
+                "{array} --chunks 10x10 --select i,j --for i=0:1000000 --for j=0:1000000 --max-work 500000000"
+            ),
             &["--max-work 1000000000000"][..],
         ),
         (format!("{array} --chunks 10x10 --select :"), &["8,000,000 different chunks"]),

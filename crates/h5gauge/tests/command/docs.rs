@@ -104,6 +104,8 @@ fn the_page_of_limits_has_each_limit() {
     let page = std::fs::read_to_string(repository().join("docs/limits.md")).unwrap();
     let counts = [
         limits::DEFAULT_WORK,
+        limits::PREDICTED_WORK,
+        limits::MEASURED_WORK,
         limits::DISTINCT_CHUNKS,
         limits::SLOTS,
         limits::FIXTURE_CHUNKS,

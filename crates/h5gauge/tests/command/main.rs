@@ -1,5 +1,6 @@
 //! The command, run as a user runs it. One binary, since each must link HDF5.
 
+mod advice;
 mod bad_input;
 mod check;
 mod common;

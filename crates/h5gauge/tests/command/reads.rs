@@ -107,7 +107,7 @@ fn a_question_becomes_a_study_that_publishes_and_settings_never_replace_another_
         scratch.fixture("a.h5", "shape = [40, 40]\nchunks = [10, 10]\ndtype = 'f4'\ngzip = 1");
     let question = "advise a.h5 data --pattern rows --nbytes 400 --reopen dataset";
     scratch
-        .run(&format!("{question} --study research/mine"))
+        .run(&format!("{question} --all --study research/mine"))
         .gives(0, &["Keep the dataset open", "no setting can help"]);
     scratch.run("advise --shape 9000x90000 --chunks 100x90000 --dtype f8 --filter gzip --pattern rows --study research/large").gives(0, &[]);
     scratch.run("publish").gives(0, &[]);

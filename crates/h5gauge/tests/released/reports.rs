@@ -68,6 +68,29 @@ pub(crate) fn keeps(key: &str, old: &Value, new: &Value) -> Result<(), String> {
     if is_kept { Ok(()) } else { Err(format!("{old} is now {new}")) }
 }
 
+/// The release counted a trap over the start of its pattern, and ranked traps by that. Now the whole
+/// pattern is counted, so these figures keep their keys and not their values.
+fn without_figures_of_traps(mut value: Value) -> Value {
+    match &mut value {
+        Value::Array(items) => {
+            *items = items.drain(..).map(without_figures_of_traps).collect();
+            items.sort_by_key(|it| {
+                it.get("slowdown").map(|_| format!("{} {}", it["pattern"], it["causes"]))
+            });
+        }
+        Value::Object(keys) if keys.contains_key("traps") || keys.contains_key("slowdown") => {
+            for (key, value) in keys {
+                *value = match key.as_str() {
+                    "selectionsTried" | "rawReads" | "slowdown" | "evidence" => Value::Null,
+                    _ => without_figures_of_traps(value.take()),
+                };
+            }
+        }
+        _ => {}
+    }
+    value
+}
+
 /// Each row by column, with a list of readers as a list.
 fn rows(text: &str) -> Value {
     let mut reader = csv::Reader::from_reader(text.as_bytes());
@@ -89,8 +112,10 @@ fn every_report_keeps_its_status_keys_columns_and_numbers() {
             |format| scratch.run(&format!("{arguments} --format {format}")).gives(status, &[]);
         let lines = run("json").out;
         let reports = lines.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
-        assert_eq!(keeps("", &json, &reports.collect()), Ok(()), "{arguments}");
-        assert_eq!(keeps("", &rows(&csv), &rows(&run("csv").out)), Ok(()), "{arguments}");
+        for pair in [[json, reports.collect()], [rows(&csv), rows(&run("csv").out)]] {
+            let [old, new] = pair.map(without_figures_of_traps);
+            assert_eq!(keeps("", &old, &new), Ok(()), "{arguments}");
+        }
         assert!(run("html").out.contains("</html>") && !run("text").out.is_empty(), "{arguments}");
     }
 }

@@ -175,3 +175,39 @@ fn reads_of_a_dataset_that_the_program_grows_are_recorded_and_get_no_number() {
     assert_eq!(counts(&reports), json!([[3, null]]));
     assert_eq!(reports[0]["unchecked"], "datasets that change their shape");
 }
+
+#[test]
+fn several_reads_in_one_call_are_each_recorded() {
+    let (out, reports) = record(&with_programs(), "./reader several");
+    let data = reports.iter().find(|report| report["dataset"] == "/data").unwrap();
+    assert_eq!((&*out, reports.len(), &data["rawReads"]), ("2\n", 2, &json!(2)));
+}
+
+#[test]
+fn chunks_fetched_as_stored_are_counted_apart_and_blame_no_cache() {
+    let scratch = with_programs();
+    let (out, reports) = record(&scratch, "./reader stored");
+    let direct = reports.iter().find(|report| report["selections"] == 3).unwrap();
+    assert_eq!((&*out, &direct["rawReads"], causes(direct).len()), ("2\n", &json!(3), 0));
+    assert_eq!(scratch.json("reads --trace t")["program"]["rawReads"], 3 + 2);
+}
+
+#[test]
+fn a_trace_holds_the_programs_own_requests_and_its_time() {
+    let scratch = with_programs();
+    scratch.run("record --output t -- ./reader idling").gives(0, &[]);
+    let program = &scratch.json("advise --trace t")["program"];
+    let counted = ["rawReads", "rawBytes", "fileOpens", "objectOpens"].map(|key| &program[key]);
+    assert_eq!(json!(counted), json!([2, 2 * 64, 1, 1]));
+    let figure = |key: &str| program[key].as_f64().unwrap();
+    assert!(figure("metadataBytes") > 0.0 && figure("hdf5Seconds") > 0.0, "{program}");
+    assert!(figure("seconds") >= figure("hdf5Seconds") + 0.3, "{program}");
+}
+
+#[test]
+fn a_dataset_that_is_refused_does_not_stop_the_report_on_the_others() {
+    let scratch = with_programs();
+    record(&scratch, "sh -c './reader rows; ./reader idling'");
+    scratch.run("reads --trace t --max-work 5").gives(0, &["is left out", "1 recorded read"]);
+    scratch.run("reads --trace t --max-work 1").gives(2, &["--max-work"]);
+}

@@ -109,6 +109,38 @@ static void linking(void) {
     read_rows(checked(H5Oopen(file, "data", access)), 0, SIDE);
 }
 
+/* In one call, reads the last row of a dataset that has nothing stored, and the first of /data. */
+static void several(void) {
+    hid_t file = open_file(H5F_ACC_RDWR, 4), data = open_data(file);
+    hsize_t shape[] = {SIDE, SIDE};
+    hid_t square = H5Screate_simple(2, shape, NULL);
+    hid_t blank = H5Dcreate2(file, "blank", H5T_NATIVE_INT, square, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
+    int first[SIDE], last[SIDE];
+    hid_t sets[] = {blank, data}, types[] = {H5T_NATIVE_INT, H5T_NATIVE_INT};
+    hid_t row = H5Screate_simple(1, shape, NULL);
+    hid_t memory[] = {row, row}, rows[] = {select_row(blank, SIDE - 1), select_row(data, 0)};
+    void *buffers[] = {last, first};
+    checked(H5Dread_multi(2, sets, types, memory, rows, H5P_DEFAULT, buffers));
+}
+
+/* Fetches one chunk three times as it is stored, and then reads a row. */
+static void stored(void) {
+    hid_t data = open_data(open_file(H5F_ACC_RDONLY, 4));
+    hsize_t origin[] = {4, 0};
+    char chunk[CHUNK_BYTES];
+    for (int turn = 0; turn < 3; turn++) {
+        uint32_t skipped;
+        size_t bytes = sizeof chunk;
+        checked(H5Dread_chunk2(data, H5P_DEFAULT, origin, &skipped, chunk, &bytes));
+    }
+    read_rows(data, 0, 1);
+}
+
+static void idling(void) {
+    read_rows(open_data(open_file(H5F_ACC_RDONLY, 4)), 0, 1);
+    usleep(300000);
+}
+
 int main(int count, char **words) {
     register_filter();
 #define DO_IF_NAMED(task) if (strcmp(words[1], #task) == 0) task()
@@ -122,5 +154,8 @@ int main(int count, char **words) {
     DO_IF_NAMED(refreshing_writable);
     DO_IF_NAMED(growing);
     DO_IF_NAMED(linking);
+    DO_IF_NAMED(several);
+    DO_IF_NAMED(stored);
+    DO_IF_NAMED(idling);
     printf("%d\n", chunks_read);
 }
