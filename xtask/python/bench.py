@@ -14,10 +14,12 @@ from pathlib import Path
 import h5py
 
 import bench_files
+import bench_fixes
 from common import H5GAUGE, TracingFile, Word, beside_corpus, output, report, require, run, tool
 
 ROUNDS = 5
 MILLION = 1_000_000
+WHOLE: list[Word] = ["--predict", "--max-work", 100 * MILLION]
 
 Timer = Callable[[], float]
 
@@ -162,7 +164,7 @@ def reads(folder: Path) -> Iterator[Row]:
         2.5,
     )
     thrashing = ["--nbytes", "40KiB"]
-    predicting, measuring = command(*scalars(200, *thrashing, "--predict")), command(*scalars(1, *thrashing))
+    predicting, measuring = command(*scalars(200, *thrashing, *WHOLE)), command(*scalars(1, *thrashing))
     yield rates(
         "Predicting misses of 4 KiB gzip chunks",
         predicting,
@@ -198,7 +200,7 @@ def reads(folder: Path) -> Iterator[Row]:
             3,
         )
     yield memory("measuring a million selections", scalars(10), "a tenth as many", scalars(1), 1.1)
-    yield memory("predicting 20 million", scalars(200, "--predict"), "100,000", scalars(1, "--predict"), 1.1)
+    yield memory("predicting 20 million", scalars(200, *WHOLE), "100,000", scalars(1, *WHOLE), 1.1)
 
 
 def advice(folder: Path) -> Iterator[Row]:
@@ -231,6 +233,42 @@ def advice(folder: Path) -> Iterator[Row]:
         slowest / 0.2,
         1,
     )
+
+
+def real_size(folder: Path) -> Iterator[Row]:
+    path = bench_files.year_of_maps(folder)
+    array: list[Word] = ["--shape", "8760x721x1440", "--dtype", "f4", "--filter", "gzip", "--chunks"]
+    subjects: list[list[Word]] = [
+        [path, "t2m"],
+        *([*array, chunks] for chunks in ("1x721x1440", "24x100x100", "8760x10x10")),
+    ]
+    questions = [
+        command(H5GAUGE, name, *subject, "--pattern", pattern)
+        for name in ("reads", "advise")
+        for subject in subjects
+        for pattern in ("rows", "columns", "frames", "time-series", "tiles")
+    ]
+    with h5py.File(path) as file:
+        series, *answers = race(timed(lambda: file["t2m"][:, 360, 720]), *questions, rounds=1)
+    yield Row(
+        f"`reads` and `advise` on a year of hourly maps, slowest of {len(answers)} questions",
+        seconds(max(answers)),
+        f"{seconds(series)}, one time series in h5py",
+        max(answers) / series,
+        0.02,
+    )
+
+
+def first_fixes() -> Iterator[Row]:
+    for it in bench_fixes.outcomes():
+        require(it.gain >= 1, f"the first fix makes the program slower: {it}")
+        yield Row(
+            f"Gain of the first fix (`{it.fix}`), {it.case}",
+            f"{it.gain:,.1f} times",
+            f"{it.reported_gain:,.1f} times, the report's own fix",
+            it.gain / it.reported_gain,
+            at_least=0.5,
+        )
 
 
 def recording(folder: Path) -> Iterator[Row]:
@@ -349,6 +387,8 @@ def main(folder: Path) -> None:
             storage_and_attributes(folder),
             reads(folder),
             advice(folder),
+            real_size(folder),
+            first_fixes(),
             recording(folder),
             rewriting(folder),
             scale(Path(scratch)),
@@ -371,6 +411,7 @@ def main(folder: Path) -> None:
 `cargo xtask bench` writes this page. Every figure is measured, beside its peer in the same run.
 Times are medians of up to nine alternating runs of the whole command, with files in the page cache.
 Memory is the peak resident size of the largest process. `xtask/python/bench.py` has each command.
+A fix's gain is the program's least CPU time before it over that after it; `bench_fixes.py` applies each.
 
 - Machine: {len(os.sched_getaffinity(0))} cores of {next(models, platform.machine())}, {platform.system()}.
 - Programs: {ours}, release build; {theirs}; h5py {h5py.__version__}.

@@ -81,3 +81,16 @@ def maps(folder: Path, repeats: int = 1) -> Path:
                     target.write_direct_chunk((step, 0, 0), source.read_direct_chunk((step % steps, 0, 0))[1])
 
     return kept(folder / f"maps-{repeats}.nc", write)
+
+
+def year_of_maps(folder: Path) -> Path:
+    """Hourly maps at a quarter of a degree, one to a gzip chunk. They are zeros, so the file is small."""
+
+    def write(path: Path) -> None:
+        blank = zlib.compress(bytes(4 * 721 * 1440))
+        with h5py.File(path, "w") as file:
+            data = file.create_dataset("t2m", (8760, 721, 1440), "f4", chunks=(1, 721, 1440), compression=4)
+            for hour in range(len(data)):
+                data.id.write_direct_chunk((hour, 0, 0), blank)
+
+    return kept(folder / "year-of-maps.h5", write)

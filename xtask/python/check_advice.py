@@ -41,12 +41,14 @@ def check_lines(path: Path, name: str, arguments: list[str], loop: str) -> None:
         ("hdf5-2.0", sys.executable, "h5py", "dset"),
         ("netcdf-4.9.3", os.environ["OLDER_NETCDF4_PYTHON"], "netCDF4", "var"),
         ("netcdf-4.10", sys.executable, "netCDF4", "var"),
+        ("netcdf-4.10", sys.executable, "xarray", "var"),
     ]:
         advice = report("advise", path, name, *arguments, "--reader", reader)
         promised, lines = advice["recommended"], advice["snippets"][module.lower()]
-        requests, _ = under_strace(
-            path, python, "-c", f"import {module}\n{lines}\ndata = {handle}\n{loop}", name=name
-        )
+        # xarray reads nothing until it is asked for the values.
+        imports, reads = ("netCDF4, xarray as xr", f"{loop}.values") if module == "xarray" else (module, loop)
+        script = f"import {imports}\n{lines}\ndata = {handle}\n{reads}"
+        requests, _ = under_strace(path, python, "-c", script, name=name)
         counted = [len(requests), sum(request[2] for request in requests)]
         require(
             counted == [promised["rawReads"], promised["rawBytes"]], f"{reader}: {counted}, not {promised}"
@@ -67,7 +69,7 @@ def main() -> None:
         for array, arguments, loop in CASES:
             path = write_array(folder / "a file's name.h5", **array)
             check_lines(path, array.get("name", "data"), arguments, loop)
-    print(f"advice: {len(CASES)} cases give the promised reads in 4 readers")
+    print(f"advice: {len(CASES)} cases give the promised reads in 4 readers and xarray")
 
 
 if __name__ == "__main__":

@@ -35,12 +35,13 @@ def check_count(name: str, path: Path, *program: Word) -> None:
     trace = path.with_suffix(".trace")
     requests, printed = under_strace(path, H5GAUGE, "record", "--output", trace, "--", *program)
     require(printed == output(*program), f"{name}: recording changed the output")
-    predicted = [dataset["rawReads"] for dataset in report("reads", "--trace", trace)["datasets"]]
+    found = report("reads", "--trace", trace)
+    predicted, recorded = [dataset["rawReads"] for dataset in found["datasets"]], found["program"]["rawReads"]
     require(
-        None not in predicted and sum(predicted) == len(requests) > 0,
-        f"{name}: predicted {predicted}, counted {len(requests)}",
+        None not in predicted and sum(predicted) == recorded == len(requests) > 0,
+        f"{name}: predicted {predicted}, recorded {recorded}, counted {len(requests)}",
     )
-    print(f"recorder: {name}: {len(requests)} raw reads, predicted and counted")
+    print(f"recorder: {name}: {len(requests)} raw reads, predicted, recorded and counted")
 
 
 def check_cure(name: str, path: Path, script: str, fewest: int) -> None:

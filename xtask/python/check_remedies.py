@@ -113,7 +113,7 @@ class Trial:
     def check_advice(self, name: str) -> None:
         advice = self.report("advise", name, *SLOW_READS)
         snippets = advice["snippets"] if advice else {}
-        for program in ("h5repack", "nccopy"):
+        for program in ("repack", "h5repack", "nccopy"):
             if snippets.get(program):
                 shape = advice["chunkShapes"][0]["chunkShape"]
                 self.rewrite(snippets[program], None if "\ufffd" in name else (advice["dataset"], shape))
@@ -188,7 +188,7 @@ class Trial:
                 done = run(
                     "bash", "-c", line.replace("h5gauge", shlex.quote(H5GAUGE), 1), cwd=self.path.parent
                 )
-                require(done.returncode == 0 or "limit is" in done.stderr, f"`{line}`: {done.stderr}")
+                require(done.returncode == 0, f"`{line}`: {done.stderr}")
                 self.ran["next commands"] += 1
 
 

@@ -8,7 +8,7 @@ use h5gauge_study::{Job, to_compact_json};
 use xshell::{Shell, cmd};
 
 use crate::tools::{
-    CMIP7, CONVENTIONS, HDF5_TOOLS, NETCDF_TOOLS, OLDER_H5PY, OLDER_NETCDF4, READERS,
+    CMIP7, CONVENTIONS, HDF5_TOOLS, NETCDF_TOOLS, OLDER_H5PY, OLDER_NETCDF4, PROGRAMS, READERS,
 };
 use crate::{build, replicate};
 
@@ -49,7 +49,13 @@ pub(crate) fn interop(sh: &Shell, check: bool, cases: u32) -> Result<()> {
         (build::target_folder(sh)?.join("debug/examples/predict_requests"), cases.to_string());
     cmd!(sh, "{older} xtask/python/check_model.py {model} hdf5-1.14 {cases}").run()?;
     cmd!(sh, "{python} xtask/python/check_model.py {model} hdf5-2.0 {cases}").run()?;
-    for script in ["check_defaults", "check_advice", "check_recorder", "check_recorder_hazards"] {
+    for script in [
+        "check_defaults",
+        "check_advice",
+        "check_recorder",
+        "check_recorder_hazards",
+        "check_programs",
+    ] {
         cmd!(sh, "{python} xtask/python/{script}.py").run()?;
     }
     let python = CONVENTIONS.install(sh)?.join("bin/python");
@@ -109,6 +115,8 @@ pub(crate) fn bench(sh: &Shell) -> Result<()> {
         .env("H5GAUGE", build::h5gauge(sh, true)?)
         .env("HDF5_TOOLS", HDF5_TOOLS.install(sh)?)
         .env("NETCDF_TOOLS", NETCDF_TOOLS.install(sh)?)
+        .env("OLDER_PYTHON", OLDER_H5PY.install(sh)?.join("bin/python"))
+        .env("PROGRAMS_PYTHON", PROGRAMS.install(sh)?.join("bin/python"))
         .read()?;
     println!("{page}");
     Ok(sh.write_file("docs/benchmarks.md", page + "\n")?)

@@ -48,6 +48,19 @@ pub(crate) const CONVENTIONS: Tool = Tool {
 /// It has `check_cmip7_packing`.
 pub(crate) const CMIP7: Tool =
     Tool { name: "cmip7", source: Source::Pip, packages: &["cmip7-repack==1.1.1"] };
+/// What the programs use whose slow reads the benchmark mends.
+pub(crate) const PROGRAMS: Tool = Tool {
+    name: "programs",
+    source: Source::Pip,
+    packages: &[
+        "anndata==0.12.19",
+        "dask==2026.11.0",
+        "h5py==3.16.0",
+        "netCDF4==1.7.6",
+        "numpy==2.4.6",
+        "xarray==2026.9.0",
+    ],
+};
 pub(crate) const PYTHON_CHECKERS: Tool = Tool {
     name: "checkers",
     source: Source::Pip,
