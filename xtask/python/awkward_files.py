@@ -14,6 +14,7 @@ GRID = np.arange(40_000, dtype="f4").reshape(200, 200)
 
 def neighbours(file: h5py.File) -> None:
     file.create_dataset("mask", data=GRID > 9, dtype="u1", compression="lzf")
+    file.create_dataset("labels", data=["a", "bc"] * 50, compression="gzip", shuffle=True)
 
 
 def references(file: h5py.File) -> None:

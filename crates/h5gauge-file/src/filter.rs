@@ -32,6 +32,11 @@ impl Filter {
         }
     }
 
+    /// With the compressor inside it, if it is blosc.
+    pub fn full_name(&self) -> String {
+        self.blosc_codec().map_or(self.name(), |codec| format!("{} with {codec}", self.name()))
+    }
+
     /// Whether every build of HDF5 has it, and encoding twice with it changes nothing.
     pub fn is_universal(&self) -> bool {
         matches!(self.id, GZIP | SHUFFLE | FLETCHER32)

@@ -40,7 +40,7 @@ pub fn decode(origin: &Origin, share: Share) -> Result<Decoded> {
         if let Some(missing) = creation.filters.iter().find(|filter| !is_available(filter)) {
             decoded
                 .undecodable
-                .extend((dataset.stored_bytes() > 0).then(|| (name, missing.name())));
+                .extend((dataset.stored_bytes() > 0).then(|| (name, missing.full_name())));
             return Ok(());
         }
         let reader = Dataset::open(&read.file, &found.path.0, &NO_CACHE)?;

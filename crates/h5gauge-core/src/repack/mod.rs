@@ -6,6 +6,7 @@ mod budget;
 mod data;
 mod fingerprint;
 mod indirect;
+mod linked;
 mod meter;
 mod output;
 mod packer;

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Error, Result, anyhow, bail, ensure};
 use h5gauge_model::text::printable;
 
-use super::Source;
+use super::{Source, linked};
 use crate::source::{Staged, folder_of};
 
 pub struct Output {
@@ -36,15 +36,6 @@ impl Output {
             !is_same_file(&self.path, &source.path),
             "{shown} is this very file, which is never written to. Name another output"
         );
-        // The library looks for these beside the file, and in the current folder.
-        for name in source.description.other_files() {
-            let name = Path::new(OsStr::from_bytes(&name.0));
-            let places = [name, &folder_of(&source.path).join(name)];
-            ensure!(
-                !places.iter().any(|place| is_same_file(place, &self.path)),
-                "{shown} holds data that this file links to. Name another output"
-            );
-        }
         let is_no_file = self.path.metadata().is_ok_and(|found| !found.is_file());
         if is_no_file || self.path.as_os_str().as_bytes().ends_with(b"/") {
             bail!("{shown} is not a regular file. Name the file to write");
@@ -54,6 +45,20 @@ impl Output {
             Err(error) if error.kind() != io::ErrorKind::NotFound => Err(self.cannot_write(&error)),
             _ => folder_of(&self.path).metadata().map(drop).map_err(|it| self.cannot_write(&it)),
         }
+    }
+
+    /// Fails if replacing the output would take data from the source.
+    pub fn check_is_not_linked(&self, source: &Source) -> Result<()> {
+        let is_linked = self.path.exists()
+            && linked::files(&source.path, &source.description)
+                .iter()
+                .any(|it| is_same_file(it, &self.path));
+        ensure!(
+            !is_linked,
+            "{} holds data that this file links to. Name another output",
+            self.shown()
+        );
+        Ok(())
     }
 
     /// Whether names that are relative to the source lead to the same files from here.

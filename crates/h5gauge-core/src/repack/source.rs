@@ -77,7 +77,7 @@ impl Reader {
         let creation = &described.creation;
         let missing = creation.filters.iter().find(|filter| !is_available(filter));
         let mut holding =
-            Holding { missing_filter: missing.map(|it| it.name()), ..Holding::default() };
+            Holding { missing_filter: missing.map(|it| it.full_name()), ..Holding::default() };
         if let Some(shape) = &creation.chunks {
             each_chunk(&self.opened, dataset, shape, |chunk| {
                 holding.stored_bytes += chunk.bytes;

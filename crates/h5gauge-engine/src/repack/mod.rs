@@ -21,6 +21,7 @@ pub(crate) fn repack(order: &Order, progress: Progress<'_>) -> Result<RepackRepo
     let mut source = Source::open(order.source.as_ref())?;
     let output = Output { path: order.output.clone().into(), force: order.force };
     let budget = Budget::new(order.max_memory, order.jobs)?;
+    output.check_is_not_linked(&source)?;
     output.check(&source)?;
     caveats::refuse_what_cannot_be_kept(&source)?;
     source.add_unlinked(&budget)?;

@@ -37,14 +37,14 @@ fn of_filter(path: &Name, filter: &Filter, is_used: bool) -> Option<Suspect> {
     if filter.is_universal() {
         return None;
     }
-    let codec = filter.blosc_codec().map(|codec| format!(" with {codec}")).unwrap_or_default();
-    let known = crate::filter_name(filter.id);
-    let observed = known.and_then(|name| Outcomes::observed(&format!("filter {name}{codec}")));
+    let name = filter.full_name();
+    let observed =
+        crate::filter_name(filter.id).and_then(|_| Outcomes::observed(&format!("filter {name}")));
     let mut outcomes = observed.unwrap_or_else(|| Outcomes::of("filter of another kind"));
     if !is_used {
         outcomes = outcomes.better(Outcomes::of("filter that no chunk uses"));
     }
-    let what = format!("The filter {}{codec} (id {})", filter.name(), filter.id);
+    let what = format!("The filter {name} (id {})", filter.id);
     let suspect = Suspect::new("needs-plugin", outcomes, what, remedy(filter.id)).at(path);
     Some(Suspect { is_in_pytables: IN_PYTABLES.contains(&filter.id), ..suspect })
 }

@@ -4,7 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use clap::builder::{OsStringValueParser, PossibleValuesParser, TypedValueParser};
 use h5gauge_engine::Weighted;
 use h5gauge_engine::repack::{FilterChoice, Order, Profile, RepackReport};
@@ -98,6 +98,11 @@ fn chunks(text: OsString) -> Result<(OsString, Option<Vec<u64>>)> {
 
 fn filter(text: OsString) -> Result<(Option<OsString>, FilterChoice)> {
     let (name, filter) = split_at_last(&text);
+    // h5repack writes a level after `=`.
+    let habit = name.as_ref().filter(|_| filter.parse::<u8>().is_ok());
+    if let Some(step) = habit.map(|step| step.to_string_lossy().to_lowercase()) {
+        bail!("a level follows a colon, as in {}:{filter}", text::printable(&step));
+    }
     Ok((name, filter.parse()?))
 }
 

@@ -11,6 +11,9 @@ use super::{facts, more, room, warnings};
 use crate::flags::Reporting;
 use crate::output::Report;
 
+const COMPARED: &str =
+    "Links, types, attributes, the targets of references and values were compared.";
+
 impl Report for RepackReport {
     fn document(&self, reporting: &Reporting) -> Document {
         let (before, after) = (self.before.file_bytes, self.after.file_bytes);
@@ -43,11 +46,14 @@ impl Report for RepackReport {
         let rest: Vec<_> = unchanged(&kept).into_iter().chain(groups).collect();
         blocks.extend((!rest.is_empty()).then(|| facts(rest)));
 
-        let method = match self.verified {
-            true => {
-                "Links, types, attributes, the targets of references and values were compared. Chunks that keep their layout were compared as stored, and not decoded."
-            }
-            false => "The new sizes are extrapolated from a sample.",
+        let is_undecoded =
+            |it: &&RepackedDataset| it.before.filter != "none" && it.before.stored_bytes > 0;
+        let method = match (self.verified, kept.iter().any(is_undecoded)) {
+            (true, true) => format!(
+                "{COMPARED} Chunks that keep their layout were compared as stored, so one that was corrupt still is: `h5gauge check --deep` decodes them."
+            ),
+            (true, false) => COMPARED.into(),
+            (false, _) => "The new sizes are extrapolated from a sample.".into(),
         };
         let gain = if has_gains {
             " The gain is predicted: what the reads cost before, over what they cost after."

@@ -235,3 +235,19 @@ fn the_command_in_a_remedy_mends_its_finding() {
         assert_eq!(remedy(&format!("it is {finding}.repacked.h5")), None);
     }
 }
+
+#[test]
+fn force_replaces_no_file_that_the_source_draws_on() {
+    let scratch = with_maps();
+    let link =
+        |name, to| scratch.hdf5(name, |file| file.link_external(to, "/data", "data").unwrap());
+    link("middle.h5", "maps.h5");
+    link("top.h5", "/moved/away/middle.h5");
+    for output in ["middle.h5", "maps.h5"] {
+        is_refused(&scratch, &format!("h5gauge repack top.h5 {output} --force"), "links to");
+    }
+    link("blocks.h5", "block-%b.h5");
+    scratch.fixture("block-0.h5", MAPS);
+    is_refused(&scratch, "h5gauge repack blocks.h5 block-0.h5 --force", "links to");
+    scratch.run("repack blocks.h5 maps.h5 --force").gives(0, &["proved"]);
+}

@@ -5,7 +5,7 @@ use std::mem::discriminant;
 use std::rc::Rc;
 
 use anyhow::Result;
-use h5gauge_file::filter::{BLOSC, LZF};
+use h5gauge_file::filter::{BLOSC, LZF, SHUFFLE};
 use h5gauge_file::rewrite::{Change, Holding, Recipe};
 use h5gauge_file::{self as file, Creation, FillValue, Filter};
 use h5gauge_model::Layout;
@@ -39,7 +39,7 @@ pub(super) fn compare(
         described.creation.layout == Layout::Virtual && described.space.max_dims.contains(&None);
     same(described.space.max_dims == copied.space.max_dims, "its largest shape")?;
     same(is_elastic || described.space.dims == copied.space.dims, "its shape")?;
-    same(has_planned_layout(&described.creation, change, &copied.creation), "its layout")?;
+    same(has_planned_layout(described, change, &copied.creation), "its layout")?;
     compare_fill(proof, &old, &new)?;
     compare_data_elsewhere(&old, &new)?;
 
@@ -60,12 +60,14 @@ pub(super) fn compare(
     proof.copy.holding(&new.dataset, &copied)
 }
 
-fn has_planned_layout(old: &Creation, change: Option<&Change>, new: &Creation) -> bool {
+fn has_planned_layout(source: &file::Dataset, change: Option<&Change>, new: &Creation) -> bool {
+    let old = &source.creation;
     let Some(change) = change else {
-        // These two put the versions of their code among their parameters, and need none to decode.
-        let decisive = |filter: &Filter| {
-            (filter.id, (![LZF, BLOSC].contains(&filter.id)).then(|| filter.parameters.clone()))
-        };
+        // lzf and blosc put the versions of their code among their parameters, and need none to decode.
+        // On variable-length data, only some releases give shuffle its parameter.
+        let varies =
+            |id| [LZF, BLOSC].contains(&id) || id == SHUFFLE && source.datatype.is_indirect();
+        let decisive = |it: &Filter| (it.id, (!varies(it.id)).then(|| it.parameters.clone()));
         return (old.layout, &old.chunks, old.unfiltered_edges)
             == (new.layout, &new.chunks, new.unfiltered_edges)
             && old.filters.iter().map(decisive).eq(new.filters.iter().map(decisive));
