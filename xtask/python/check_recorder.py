@@ -70,7 +70,7 @@ def check_mishaps(path: Path) -> None:
     require((full.returncode, full.stdout) == (0, "done\n") and "could not write" in full.stderr, f"{full}")
 
     wrote = run(*record, START + "import h5py\ndata = h5py.File(path, 'r+')['data']\ndata[0] = data[1]", path)
-    require("wrote to /data" in wrote.stderr, f"{wrote}")
+    require("1 read and 1 write" in wrote.stderr, f"{wrote}")
     os.utime(path, (0, 0))
     require("has changed" in run(H5GAUGE, "reads", "--trace", trace).stderr, "a changed file goes unnoticed")
     print("recorder: survives kill -9 and a full file, and notices writes and changed files")

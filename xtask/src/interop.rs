@@ -44,17 +44,21 @@ pub(crate) fn interop(sh: &Shell, check: bool, cases: u32) -> Result<()> {
     let study_cases = (cases / 40).clamp(20, 2000).to_string();
     cmd!(sh, "{python} xtask/python/check_replicate.py {study_cases} {older} {python}").run()?;
 
-    cmd!(sh, "cargo build --quiet --locked --workspace --example predict_requests").run()?;
+    cmd!(sh, "cargo build --quiet --locked --workspace --examples").run()?;
     let (model, cases) =
         (build::target_folder(sh)?.join("debug/examples/predict_requests"), cases.to_string());
     cmd!(sh, "{older} xtask/python/check_model.py {model} hdf5-1.14 {cases}").run()?;
     cmd!(sh, "{python} xtask/python/check_model.py {model} hdf5-2.0 {cases}").run()?;
+    let model = model.with_file_name("predict_writes");
+    cmd!(sh, "{older} xtask/python/check_write_model.py {model} hdf5-1.14 {cases}").run()?;
+    cmd!(sh, "{python} xtask/python/check_write_model.py {model} hdf5-2.0 {cases}").run()?;
     for script in [
         "check_defaults",
         "check_advice",
         "check_recorder",
         "check_recorder_hazards",
         "check_programs",
+        "check_writers",
     ] {
         cmd!(sh, "{python} xtask/python/{script}.py").run()?;
     }

@@ -26,6 +26,8 @@ pub mod storage;
 pub mod studies;
 mod walk;
 mod writers;
+#[doc(hidden)]
+pub mod writes;
 
 #[doc(hidden)]
 pub use describe::{VALUE_LEAVES, describe};

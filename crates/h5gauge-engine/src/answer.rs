@@ -7,7 +7,7 @@ use anyhow::Result;
 use h5gauge_file::Name;
 use h5gauge_model::advice::{Action, BlockLoop, CurvePoint, Recommended, ShapeRanking};
 use h5gauge_model::price::Cost;
-use h5gauge_model::{Explanation, Layout};
+use h5gauge_model::{Dataset, Explanation, Layout};
 use serde::{Deserialize, Serialize};
 
 use crate::fix::Fix;
@@ -35,6 +35,28 @@ pub struct Setup {
     /// The file is gone, or is not as it was when it was recorded.
     pub file_changed: bool,
     pub notes: Vec<String>,
+}
+
+impl Setup {
+    /// All that the model knows of a dataset.
+    pub(crate) fn of(model: &Dataset) -> Self {
+        let geometry = &model.geometry;
+        Self {
+            file: None,
+            dataset: None,
+            shape: geometry.shape().into(),
+            chunk_shape: (model.layout == Layout::Chunked).then(|| geometry.chunk().into()),
+            layout: model.layout,
+            datatype: format!("{}-byte", geometry.element_bytes()),
+            element_bytes: geometry.element_bytes(),
+            filter_names: Vec::from_iter(model.filtered.then(|| "a filter".into())),
+            reader: String::new(),
+            patterns: Vec::new(),
+            written: false,
+            file_changed: false,
+            notes: Vec::new(),
+        }
+    }
 }
 
 #[derive(Serialize, Deserialize)]

@@ -141,21 +141,11 @@ impl Case {
     fn new(question: &Question, model: Dataset) -> Self {
         let (reader, geometry) = (question.reader.unwrap_or(Reader::LINKED), &model.geometry);
         let about = Setup {
-            file: None,
-            dataset: None,
-            shape: geometry.shape().into(),
-            chunk_shape: (model.layout == Layout::Chunked).then(|| geometry.chunk().into()),
-            layout: model.layout,
-            datatype: format!("{}-byte", geometry.element_bytes()),
-            element_bytes: geometry.element_bytes(),
-            filter_names: Vec::from_iter(model.filtered.then(|| "a filter".into())),
             reader: reader.name().into(),
-            patterns: Vec::new(),
-            written: false,
-            file_changed: false,
             notes: Vec::from_iter((reader == Reader::NetcdfV49).then(|| {
                 "netcdf-4.9 is netCDF-C 4.9.0. Release 4.9.3 has another cache: for that, give --reader netcdf-4.9.3.".into()
             })),
+            ..Setup::of(&model)
         };
         let config = reader.config(geometry.chunk_bytes(), question.overrides);
         Self {
@@ -222,7 +212,7 @@ impl Case {
         (case.about.written, case.about.file_changed) = (recorded.written, !unchanged);
         case.about.patterns.push("as recorded".into());
         if recorded.written {
-            case.about.notes.push("The program also wrote to this dataset. The model covers reads only, so the real counts may differ.".into());
+            case.about.notes.push("The program also wrote to this dataset. These counts leave that out; `h5gauge writes --trace` counts both together.".into());
         }
         if let Some(program) = program {
             let by_chunks = Habits::of(&recorded, 0)?.go_chunk_by_chunk(&case.model.geometry);

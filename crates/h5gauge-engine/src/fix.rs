@@ -107,15 +107,23 @@ impl Fix {
 /// Drops what gains too little, and puts the best first. Prices cannot tell gains within a fifth
 /// apart, so such a fix is credited with no more than a simpler one, and follows it.
 pub(crate) fn rank(fixes: &mut Vec<Fix>) {
-    fixes.retain(|fix| fix.gain >= LEAST_GAIN);
-    fixes.sort_by_key(|fix| fix.change.effort());
-    let mut simpler: Vec<f64> = Vec::new();
-    for fix in fixes.iter_mut() {
-        let is_alike = |gain: &f64| (*gain..gain * LEAST_GAIN).contains(&fix.gain);
-        fix.gain = simpler.iter().copied().filter(is_alike).reduce(f64::max).unwrap_or(fix.gain);
-        simpler.push(fix.gain);
+    rank_by(fixes, |fix| fix.change.effort(), |fix| &mut fix.gain);
+}
+
+/// As [`rank`], for fixes of any kind.
+pub(crate) fn rank_by<T>(fixes: &mut Vec<T>, effort: fn(&T) -> u8, gain: fn(&mut T) -> &mut f64) {
+    fixes.sort_by_key(effort);
+    let mut ranked: Vec<(f64, T)> = Vec::new();
+    for mut fix in std::mem::take(fixes) {
+        let own = gain(&mut fix);
+        if *own >= LEAST_GAIN {
+            let is_alike = |simpler: &f64| (*simpler..simpler * LEAST_GAIN).contains(own);
+            *own = ranked.iter().map(|it| it.0).filter(is_alike).reduce(f64::max).unwrap_or(*own);
+            ranked.push((*own, fix));
+        }
     }
-    fixes.sort_by(|a, b| b.gain.total_cmp(&a.gain));
+    ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
+    fixes.extend(ranked.into_iter().map(|it| it.1));
 }
 
 #[derive(Clone, Serialize, Deserialize)]

@@ -23,6 +23,7 @@ pub mod study;
 mod survey;
 mod tariff;
 pub mod worker;
+pub mod writes;
 
 pub use advice::AdviceOptions;
 pub use answer::{AdviceReport, Answers, ReadsReport, Setup};

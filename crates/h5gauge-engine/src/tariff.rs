@@ -53,13 +53,8 @@ impl Tariff {
 
     pub(crate) fn prices(&self, language: Language, filters: &[String], is_hdf5_1: bool) -> Prices {
         let usual = Prices::default();
-        let share_of_gzip = |filter: &String| match filter.as_str() {
-            "shuffle" | "fletcher32" => 0.1,
-            "lzf" | "lz4" | "zstd" | "blosc" | "blosc2" | "bitshuffle" => 0.3,
-            _ => 1.0,
-        };
         // A pace is fitted with every filter taken as gzip.
-        let shares = filters.iter().filter(|_| self.pace.is_none()).map(share_of_gzip);
+        let shares = filters.iter().filter(|_| self.pace.is_none()).map(|it| share_of_gzip(it));
         let share = shares.reduce(|a, b| a + b).unwrap_or(1.0);
         let usual_pair = if is_hdf5_1 { PAIR_OF_BLOCKS } else { 0.0 };
         Prices {
@@ -70,6 +65,15 @@ impl Tariff {
             pace: self.pace.unwrap_or(usual.pace),
             ..usual
         }
+    }
+}
+
+/// A filter's time over gzip's.
+pub(crate) fn share_of_gzip(filter: &str) -> f64 {
+    match filter {
+        "shuffle" | "fletcher32" => 0.1,
+        "lzf" | "lz4" | "zstd" | "blosc" | "blosc2" | "bitshuffle" => 0.3,
+        _ => 1.0,
     }
 }
 

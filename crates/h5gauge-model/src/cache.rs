@@ -1,4 +1,4 @@
-//! HDF5's raw-data chunk cache, for reads. `docs/cache-model.md` states the rules.
+//! HDF5's raw-data chunk cache. `docs/cache-model.md` states the rules.
 //!
 //! The library scans its list for a victim. Here each place in the list has a fixed stamp, and a
 //! hit swaps the tenants of two places, so the scan becomes a look-up in an ordered map.
@@ -17,6 +17,8 @@ pub(crate) struct Slots {
     /// Slots are numbered as they are first used, so that a table of millions costs nothing.
     numbers: FxHashMap<u64, u32>,
     slot_of_chunk: Vec<u32>,
+    /// The chunks that `slot_of_chunk` has a slot for.
+    assigned: Vec<u32>,
     holders: Vec<u32>,
 }
 
@@ -26,6 +28,7 @@ impl Slots {
             count,
             numbers: FxHashMap::default(),
             slot_of_chunk: Vec::new(),
+            assigned: Vec::new(),
             holders: Vec::new(),
         }
     }
@@ -49,7 +52,15 @@ impl Slots {
             self.holders.push(NONE);
         }
         *grown(&mut self.slot_of_chunk, chunk.id, NONE) = slot;
+        self.assigned.push(chunk.id);
         slot
+    }
+
+    /// For when the keys have changed. `holders` gives the chunk in each slot that is taken.
+    fn start_again(&mut self, holders: FxHashMap<u64, u32>) {
+        self.assigned.drain(..).for_each(|id| self.slot_of_chunk[id as usize] = NONE);
+        self.numbers = holders.keys().copied().zip(0..).collect();
+        self.holders = holders.values().copied().collect();
     }
 }
 
@@ -62,31 +73,48 @@ pub(crate) fn grown<T: Clone>(table: &mut Vec<T>, id: u32, blank: T) -> &mut T {
     &mut table[id as usize]
 }
 
+/// What an entry remembers of the use that has been made of it.
+pub(crate) trait Usage: Copy {
+    /// Whether eviction prefers it.
+    fn is_spent(&self) -> bool;
+}
+
+/// The bytes yet to be read, in a cache that sees no write.
 #[derive(Clone, Copy)]
-struct Place {
+pub(crate) struct Unread(u64);
+
+impl Usage for Unread {
+    #[inline]
+    fn is_spent(&self) -> bool {
+        self.0 == 0
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Place<U> {
     previous: u32,
     next: u32,
     /// Rises from the head to the tail.
     stamp: u64,
     tenant: u32,
-    unread_bytes: u64,
+    usage: U,
 }
 
-pub(crate) struct Cache {
+pub(crate) struct Cache<U = Unread> {
     capacity: usize,
-    chunk_bytes: u64,
+    unused: U,
     w0: f64,
     /// `None` stands for a table in which no two chunks collide.
     slots: Option<Slots>,
-    places: Vec<Place>,
+    places: Vec<Place<U>>,
     vacant: Vec<u32>,
     place_of_chunk: Vec<u32>,
     head: u32,
     tail: u32,
     len: usize,
     stamps: u64,
-    /// The places whose tenant has been fully read, by stamp.
-    fully_read: BTreeMap<u64, u32>,
+    /// The places whose tenant is spent, by stamp.
+    spent: BTreeMap<u64, u32>,
     /// A place near the end of the window that w0 sets, and its distance from the head.
     cursor: Option<(u32, usize)>,
     pub(crate) peak_len: usize,
@@ -95,9 +123,22 @@ pub(crate) struct Cache {
 
 impl Cache {
     pub(crate) fn new(capacity: u64, chunk_bytes: u64, w0: f64, nslots: Option<u64>) -> Self {
+        Self::counting(Unread(chunk_bytes), capacity, w0, nslots)
+    }
+
+    /// Reads `bytes` of a chunk, and says whether it was in the cache.
+    #[inline]
+    pub(crate) fn read(&mut self, chunk: &Chunk, bytes: u64) -> bool {
+        self.touch(chunk, |unread| unread.0 = unread.0.saturating_sub(bytes), |_| {})
+    }
+}
+
+impl<U: Usage> Cache<U> {
+    /// Each entry starts as `unused`.
+    pub(crate) fn counting(unused: U, capacity: u64, w0: f64, nslots: Option<u64>) -> Self {
         Self {
             capacity: usize::try_from(capacity).unwrap_or(usize::MAX),
-            chunk_bytes,
+            unused,
             w0,
             slots: nslots.map(Slots::new),
             places: Vec::new(),
@@ -107,35 +148,85 @@ impl Cache {
             tail: NONE,
             len: 0,
             stamps: 0,
-            fully_read: BTreeMap::new(),
+            spent: BTreeMap::new(),
             cursor: None,
             peak_len: 0,
             collisions: 0,
         }
     }
 
-    /// Reads `bytes` of a chunk, and says whether it was in the cache.
+    /// Uses a chunk, and says whether it was in the cache. `evicted` is told of each that makes way.
     #[inline]
-    pub(crate) fn read(&mut self, chunk: &Chunk, bytes: u64) -> bool {
+    pub(crate) fn touch(
+        &mut self,
+        chunk: &Chunk,
+        update: impl FnOnce(&mut U),
+        evicted: impl FnMut(u32),
+    ) -> bool {
         let found = self.find(chunk.id);
         let place = match found {
             Some(place) => self.promote(place),
-            None => self.insert(chunk),
+            None => self.insert(chunk, evicted),
         };
         let entry = &mut self.places[place as usize];
-        if entry.unread_bytes > 0 {
-            entry.unread_bytes = entry.unread_bytes.saturating_sub(bytes);
-            if entry.unread_bytes == 0 {
-                self.fully_read.insert(entry.stamp, place);
-            }
+        let was_spent = entry.usage.is_spent();
+        update(&mut entry.usage);
+        match (was_spent, entry.usage.is_spent()) {
+            (false, true) => _ = self.spent.insert(entry.stamp, place),
+            (true, false) => _ = self.spent.remove(&entry.stamp),
+            _ => {}
         }
         found.is_some()
+    }
+
+    /// A number that rises from the head of the list to its tail, if the chunk is there.
+    #[inline]
+    pub(crate) fn position(&self, id: u32) -> Option<u64> {
+        self.find(id).map(|place| self.places[place as usize].stamp)
+    }
+
+    pub(crate) fn remove(&mut self, id: u32) {
+        if let Some(place) = self.find(id) {
+            self.evict(place);
+        }
     }
 
     pub(crate) fn clear(&mut self) {
         while self.head != NONE {
             self.evict(self.head);
         }
+    }
+
+    /// Moves each entry from the slot of its `old` key to that of its `new` one, starting at the
+    /// head. Returns the chunks that were displaced and found no other slot, which are evicted.
+    pub(crate) fn rehash(
+        &mut self,
+        old: impl Fn(u32) -> u64,
+        new: impl Fn(u32) -> u64,
+    ) -> Vec<u32> {
+        let Some(mut slots) = self.slots.take() else { return Vec::new() };
+        let linked = |place: u32| (place != NONE).then(|| self.places[place as usize]);
+        let tenants: Vec<u32> = std::iter::successors(linked(self.head), |it| linked(it.next))
+            .map(|place| place.tenant)
+            .collect();
+        let mut holders: FxHashMap<u64, u32> =
+            tenants.iter().map(|id| (old(*id) % slots.count, *id)).collect();
+        let mut displaced_at = FxHashMap::default();
+        for (turn, id) in tenants.into_iter().enumerate() {
+            let [from, to] = [old(id), new(id)].map(|key| key % slots.count);
+            if from != to {
+                displaced_at.extend(holders.insert(to, id).map(|other| (other, turn)));
+                if displaced_at.remove(&id).is_none() {
+                    holders.remove(&from);
+                }
+            }
+        }
+        slots.start_again(holders);
+        self.slots = Some(slots);
+        let mut displaced: Vec<u32> = displaced_at.keys().copied().collect();
+        displaced.sort_unstable_by_key(|id| displaced_at[id]);
+        displaced.iter().for_each(|id| self.remove(*id));
+        displaced
     }
 
     #[inline]
@@ -151,32 +242,30 @@ impl Cache {
             return from;
         }
         let (to, passed) = (hit.next, self.places[hit.next as usize]);
-        self.places[from as usize] =
-            Place { tenant: passed.tenant, unread_bytes: passed.unread_bytes, ..hit };
-        self.places[to as usize] =
-            Place { tenant: hit.tenant, unread_bytes: hit.unread_bytes, ..passed };
+        self.places[from as usize] = Place { tenant: passed.tenant, usage: passed.usage, ..hit };
+        self.places[to as usize] = Place { tenant: hit.tenant, usage: hit.usage, ..passed };
         self.place_of_chunk[passed.tenant as usize] = from;
         self.place_of_chunk[hit.tenant as usize] = to;
-        let (left, entered) = match (hit.unread_bytes, passed.unread_bytes) {
-            (0, 1..) => (hit.stamp, (passed.stamp, to)),
-            (1.., 0) => (passed.stamp, (hit.stamp, from)),
+        let (left, entered) = match (hit.usage.is_spent(), passed.usage.is_spent()) {
+            (true, false) => (hit.stamp, (passed.stamp, to)),
+            (false, true) => (passed.stamp, (hit.stamp, from)),
             _ => return to,
         };
-        self.fully_read.remove(&left);
-        self.fully_read.insert(entered.0, entered.1);
+        self.spent.remove(&left);
+        self.spent.insert(entered.0, entered.1);
         to
     }
 
     #[inline]
-    fn insert(&mut self, chunk: &Chunk) -> u32 {
+    fn insert(&mut self, chunk: &Chunk, mut evicted: impl FnMut(u32)) -> u32 {
         let holder = self.slots.as_mut().and_then(|slots| slots.take(chunk));
         if let Some(place) = holder.and_then(|holder| self.find(holder)) {
             self.collisions += 1;
-            self.evict(place);
+            evicted(self.evict(place));
         }
         while self.len >= self.capacity {
             let Some(victim) = self.victim() else { break };
-            self.evict(victim);
+            evicted(self.evict(victim));
         }
 
         self.stamps += 1;
@@ -185,7 +274,7 @@ impl Cache {
             next: NONE,
             stamp: self.stamps,
             tenant: chunk.id,
-            unread_bytes: self.chunk_bytes,
+            usage: self.unused,
         };
         let place = self.vacant.pop().unwrap_or(self.places.len() as u32);
         *grown(&mut self.places, place, entry) = entry;
@@ -200,14 +289,14 @@ impl Cache {
         place
     }
 
-    /// The first fully read entry in the window, or else the head. At w0 = 1 there is no "or else".
+    /// The first spent entry in the window, or else the head. At w0 = 1 there is no "or else".
     #[inline]
     fn victim(&mut self) -> Option<u32> {
-        let first_read = self.fully_read.first_key_value().map(|(stamp, place)| (*stamp, *place));
+        let first_spent = self.spent.first_key_value().map(|(stamp, place)| (*stamp, *place));
         if self.w0 >= 1.0 {
-            return first_read.map(|(_, place)| place);
+            return first_spent.map(|(_, place)| place);
         }
-        match first_read {
+        match first_spent {
             Some((stamp, place)) if place == self.head || stamp <= self.window_end() => Some(place),
             _ => Some(self.head),
         }
@@ -228,8 +317,9 @@ impl Cache {
         self.places[place as usize].stamp
     }
 
+    /// Returns the tenant.
     #[inline]
-    fn evict(&mut self, place: u32) {
+    fn evict(&mut self, place: u32) -> u32 {
         let entry = self.places[place as usize];
         if let Some((at, rank)) = self.cursor {
             if at == place {
@@ -246,12 +336,13 @@ impl Cache {
             NONE => self.tail = entry.previous,
             next => self.places[next as usize].previous = entry.previous,
         }
-        if entry.unread_bytes == 0 {
-            self.fully_read.remove(&entry.stamp);
+        if entry.usage.is_spent() {
+            self.spent.remove(&entry.stamp);
         }
         self.place_of_chunk[entry.tenant as usize] = NONE;
         self.vacant.push(place);
         self.len -= 1;
+        entry.tenant
     }
 }
 

@@ -35,6 +35,7 @@ pub enum CauseKind {
     ManyCalls,
     CostlySelection,
     Metadata,
+    Flush,
 }
 
 impl CauseKind {
@@ -49,6 +50,7 @@ impl CauseKind {
             Self::ManyCalls => "many-calls",
             Self::CostlySelection => "costly-selection",
             Self::Metadata => "metadata",
+            Self::Flush => "flush",
         }
     }
 

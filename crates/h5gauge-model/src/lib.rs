@@ -30,6 +30,8 @@ mod simulate;
 pub mod text;
 mod walk;
 mod wording;
+#[doc(hidden)]
+pub mod writes;
 
 pub use causes::{Cause, CauseKind};
 pub use dataset::{Dataset, Layout, Stored};

@@ -26,7 +26,7 @@ impl Region {
         Ok(region)
     }
 
-    fn include(&mut self, selection: &Selection) {
+    pub(crate) fn include(&mut self, selection: &Selection) {
         match selection {
             Selection::Slab(spans) => self.include_slab(spans),
             scattered => scattered.slabs().iter().for_each(|spans| self.include_slab(spans)),

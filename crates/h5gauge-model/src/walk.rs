@@ -220,19 +220,17 @@ impl<'a> Cutter<'a> {
     }
 }
 
-/// Plays a workload on a dataset, as often as asked.
-pub(crate) struct Walker<'a> {
-    workload: &'a dyn Workload,
+/// Turns selections into visits to a dataset's chunks.
+pub(crate) struct Visitor<'a> {
     chunk_table: ChunkTable<'a>,
     cutter: Cutter<'a>,
 }
 
-impl<'a> Walker<'a> {
-    pub(crate) fn new(dataset: &'a Dataset, workload: &'a dyn Workload) -> Self {
+impl<'a> Visitor<'a> {
+    pub(crate) fn new(dataset: &'a Dataset) -> Self {
         let geometry = &dataset.geometry;
         let dense = vec![0; geometry.chunk_count().min(DENSE_GRID) as usize];
         Self {
-            workload,
             chunk_table: ChunkTable {
                 dataset,
                 dense,
@@ -243,8 +241,43 @@ impl<'a> Walker<'a> {
         }
     }
 
+    #[inline]
+    pub(crate) fn each_visit(
+        &mut self,
+        selection: &Selection,
+        mut each: impl FnMut(&Visit<'_>) -> Result<()>,
+    ) -> Result<()> {
+        let Self { chunk_table, cutter } = self;
+        match selection {
+            Selection::Slab(spans) => cutter.each_chunk(spans, |index, bytes, pieces| {
+                each(&Visit {
+                    chunk: chunk_table.chunk(index)?,
+                    bytes,
+                    slab: Some((spans, pieces)),
+                })
+            }),
+            scattered => {
+                bytes_by_chunk(cutter, scattered)?.into_iter().try_for_each(|(index, bytes)| {
+                    each(&Visit { chunk: chunk_table.chunk(index)?, bytes, slab: None })
+                })
+            }
+        }
+    }
+}
+
+/// Plays a workload on a dataset, as often as asked.
+pub(crate) struct Walker<'a> {
+    workload: &'a dyn Workload,
+    visitor: Visitor<'a>,
+}
+
+impl<'a> Walker<'a> {
+    pub(crate) fn new(dataset: &'a Dataset, workload: &'a dyn Workload) -> Self {
+        Self { workload, visitor: Visitor::new(dataset) }
+    }
+
     pub(crate) fn dataset(&self) -> &'a Dataset {
-        self.chunk_table.dataset
+        self.visitor.chunk_table.dataset
     }
 
     pub(crate) fn workload(&self) -> &'a dyn Workload {
@@ -253,7 +286,7 @@ impl<'a> Walker<'a> {
 
     /// Every chunk visited so far, by id.
     pub(crate) fn chunks(&self) -> &[Chunk] {
-        &self.chunk_table.chunks
+        &self.visitor.chunk_table.chunks
     }
 
     /// Plays the workload for the sake of `chunks` alone.
@@ -273,31 +306,13 @@ impl<'a> Walker<'a> {
     }
 
     pub(crate) fn play(&mut self, listener: &mut impl Listener) -> Result<()> {
-        let Self { workload, chunk_table, cutter } = self;
+        let Self { workload, visitor } = self;
         workload.replay(&mut |step| {
             if listener.step(step) == Flow::Stop {
                 return Ok(Flow::Stop);
             }
-            match step {
-                Step::Read(Selection::Slab(spans)) | Step::Inherited(Selection::Slab(spans)) => {
-                    cutter.each_chunk(spans, |index, bytes, pieces| {
-                        listener.visit(&Visit {
-                            chunk: chunk_table.chunk(index)?,
-                            bytes,
-                            slab: Some((spans, pieces)),
-                        })
-                    })?;
-                }
-                Step::Read(scattered) | Step::Inherited(scattered) => {
-                    for (index, bytes) in bytes_by_chunk(cutter, scattered)? {
-                        listener.visit(&Visit {
-                            chunk: chunk_table.chunk(index)?,
-                            bytes,
-                            slab: None,
-                        })?;
-                    }
-                }
-                Step::Reopen(_) | Step::NewProcess => {}
+            if let Step::Read(selection) | Step::Inherited(selection) = step {
+                visitor.each_visit(selection, |visit| listener.visit(visit))?;
             }
             Ok(Flow::Continue)
         })

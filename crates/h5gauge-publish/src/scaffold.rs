@@ -25,8 +25,13 @@ macro_rules! starter {
         include_str!(concat!("../starters/", $folder, "/", $file))
     };
 }
-const STARTERS: [(&str, [&str; 3]); 4] =
-    [starter!("reads"), starter!("storage"), starter!("attributes"), starter!("opens")];
+const STARTERS: [(&str, [&str; 3]); 5] = [
+    starter!("reads"),
+    starter!("storage"),
+    starter!("attributes"),
+    starter!("opens"),
+    starter!("writes"),
+];
 const WORKSPACE: [(&str, &str); 3] = [
     ("site/site.toml", starter!("workspace", "site.toml")),
     (".github/workflows/verify.yml", starter!("workspace", "verify.yml")),

@@ -15,19 +15,21 @@ pub(crate) struct Handle {
 }
 
 /// What has happened to a dataset since it was last described. It is logged at the next read, so
-/// a program that only polls or appends adds nothing to the trace.
+/// a program that only polls adds nothing to the trace.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Change {
     Resized,
     Refreshed,
 }
 
-/// What logging a read needs to know.
+/// What logging a read or a write needs to know.
 #[derive(Clone, Copy)]
 pub(crate) struct ReadFacts {
     pub(crate) rank: usize,
     pub(crate) bypasses_cache: bool,
     pub(crate) change: Option<Change>,
+    /// It has its `WRITER` record.
+    pub(crate) is_writer: bool,
 }
 
 pub(crate) struct Outgrown;
@@ -45,6 +47,8 @@ struct Cache {
     parents: Vec<u64>,
     /// The tags logged by `note_once`, as bits.
     noted: u64,
+    /// For a writer: its library, and its file's name as the program gave it.
+    file: (usize, Vec<u8>),
 }
 
 impl Cache {
@@ -57,6 +61,7 @@ impl Cache {
             rank: opened.shape.len(),
             bypasses_cache: opened.layout != CHUNKED || (is_oversize && !opened.filtered),
             change: None,
+            is_writer: false,
         };
         Self {
             number,
@@ -67,6 +72,7 @@ impl Cache {
             announced: false,
             parents: Vec::new(),
             noted: 0,
+            file: (0, Vec::new()),
         }
     }
 }
@@ -104,10 +110,13 @@ impl Traces {
     }
 
     #[inline]
-    fn append(&mut self, cache: &mut Cache, tag: u64, numbers: &[u64]) {
+    fn append<const N: usize>(&mut self, cache: &mut Cache, tag: u64, parts: [&[u64]; N]) {
         self.record.clear();
-        match self.record.try_reserve(10 * (numbers.len() + 2)) {
-            Ok(()) => self.append_with(cache, tag, |record| put(record, numbers)),
+        let numbers: usize = parts.iter().map(|part| part.len()).sum();
+        match self.record.try_reserve(10 * (numbers + 2)) {
+            Ok(()) => {
+                self.append_with(cache, tag, |record| parts.iter().for_each(|it| put(record, it)))
+            }
             Err(_) => self.logs.iter_mut().for_each(Log::give_up),
         }
     }
@@ -120,6 +129,8 @@ pub(crate) struct Caches {
     by_handle: BTreeMap<Handle, u64>,
     /// By library and names. Anonymous datasets have no name to be alike by.
     by_names: BTreeMap<(usize, Names), u64>,
+    /// Those that have been written to or resized since they were last flushed.
+    unflushed: BTreeSet<u64>,
     numbered: u64,
     traces: Traces,
 }
@@ -145,7 +156,9 @@ impl Caches {
             cache.parents.clone_from(&parents);
             cache.opened.parent = [0, cache.number, cache.reads];
             (cache.announced, cache.reads, cache.noted) = (false, 0, 0);
+            cache.facts.is_writer = false;
         }
+        self.unflushed.clear();
         self.traces.logs.iter_mut().for_each(Log::start_again);
     }
 
@@ -167,6 +180,11 @@ impl Caches {
     pub(crate) fn any_handle_to(&self, library: usize, names: Names) -> Option<Handle> {
         let cache = self.open.get(self.by_names.get(&(library, names))?)?;
         Some(Handle { library, id: *cache.handles.first()? })
+    }
+
+    /// For a new dataset. One that had its name may have been deleted, and still be open.
+    pub(crate) fn free_name(&mut self, library: usize, names: Names) {
+        self.by_names.remove(&(library, names));
     }
 
     pub(crate) fn opened(&mut self, handle: Handle, opened: Opened) {
@@ -192,43 +210,91 @@ impl Caches {
         cache.handles.remove(&handle.id);
         if cache.handles.is_empty() {
             if cache.announced {
-                self.traces.append(cache, tag::CLOSE, &[]);
+                self.traces.append(cache, tag::CLOSE, []);
             }
-            self.by_names.remove(&(handle.library, Names::of(&cache.opened)));
+            let names = (handle.library, Names::of(&cache.opened));
+            if self.by_names.get(&names) == Some(&key) {
+                self.by_names.remove(&names);
+            }
+            self.unflushed.remove(&key);
             self.open.remove(&key);
         }
     }
 
-    /// Logs a read, unless it lies outside the dataset as last described.
+    /// Logs a read or a write, unless it lies outside the dataset as last described.
     #[inline]
-    pub(crate) fn read(
+    pub(crate) fn select(
         &mut self,
         handle: Handle,
         selection: &Selection<'_>,
+        written_from: Option<u64>,
     ) -> Result<(), Outgrown> {
         let Some((cache, traces)) = self.of(handle) else { return Ok(()) };
         if selection.far_corner.iter().zip(&cache.opened.shape).any(|(at, length)| at >= length) {
             return Err(Outgrown);
         }
-        traces.append(cache, selection.tag, selection.numbers);
-        cache.reads += 1;
+        match written_from {
+            None => traces.append(cache, selection.tag, [selection.numbers]),
+            Some(from) => {
+                traces.append(cache, tag::WRITTEN, [&[from, selection.tag], selection.numbers])
+            }
+        }
+        cache.reads += u64::from(written_from.is_none());
         Ok(())
     }
 
-    pub(crate) fn read_stored_chunk(&mut self, handle: Handle, origin: &[u64]) {
+    pub(crate) fn select_stored_chunk(&mut self, handle: Handle, origin: &[u64], is_write: bool) {
         let Some((cache, traces)) = self.of(handle) else { return };
         let axes = origin.iter().zip(&cache.opened.chunk).zip(&cache.opened.shape);
         let spans =
             axes.flat_map(|((at, chunk), length)| [*at, length.saturating_sub(*at).min(*chunk)]);
         let numbers: Vec<u64> = spans.collect();
-        traces.append(cache, tag::STORED_CHUNK, &numbers);
+        match is_write {
+            true => traces.append(cache, tag::WRITTEN, [&[0, tag::STORED_CHUNK], &numbers]),
+            false => traces.append(cache, tag::STORED_CHUNK, [&numbers]),
+        }
+    }
+
+    pub(crate) fn make_writer(&mut self, handle: Handle, file_name: Vec<u8>, traits: u64) {
+        let Some((cache, traces)) = self.of(handle) else { return };
+        (cache.facts.is_writer, cache.file) = (true, (handle.library, file_name));
+        traces.append(cache, tag::WRITER, [&[traits]]);
+    }
+
+    pub(crate) fn soiled(&mut self, handle: Handle) {
+        self.unflushed.extend(self.by_handle.get(&handle));
+    }
+
+    pub(crate) fn has_unflushed(&self) -> bool {
+        !self.unflushed.is_empty()
+    }
+
+    pub(crate) fn flushed(&mut self, handle: Handle) {
+        let was_unflushed =
+            self.by_handle.get(&handle).is_some_and(|key| self.unflushed.remove(key));
+        if let Some((cache, traces)) = self.of(handle).filter(|_| was_unflushed) {
+            traces.append(cache, tag::FLUSH, []);
+        }
+    }
+
+    pub(crate) fn file_flushed(&mut self, file: &(usize, Vec<u8>)) {
+        self.unflushed.retain(|key| {
+            let in_file = self.open.get_mut(key).filter(|cache| cache.file == *file);
+            in_file.map(|cache| self.traces.append(cache, tag::FLUSH, [])).is_none()
+        });
+    }
+
+    /// One handle to each dataset that a library has open.
+    pub(crate) fn handles(&self, library: usize) -> Vec<Handle> {
+        let own = self.by_handle.iter().filter(|(handle, _)| handle.library == library);
+        own.map(|(handle, key)| (*key, *handle)).collect::<BTreeMap<_, _>>().into_values().collect()
     }
 
     /// Logs a fact about a cache, the first time only.
     pub(crate) fn note_once(&mut self, handle: Handle, tag: u64) {
         let Some((cache, traces)) = self.of(handle) else { return };
         if cache.noted & 1 << tag == 0 {
-            traces.append(cache, tag, &[]);
+            traces.append(cache, tag, []);
             cache.noted |= 1 << tag;
         }
     }
@@ -242,7 +308,7 @@ impl Caches {
         let Some((cache, traces)) = self.of(handle) else { return };
         cache.facts.change = None;
         if shape.len() == cache.facts.rank {
-            traces.append(cache, tag::RESIZE, &shape);
+            traces.append(cache, tag::RESIZE, [&shape]);
             cache.opened.shape = shape;
         }
     }

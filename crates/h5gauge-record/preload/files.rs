@@ -1,4 +1,4 @@
-//! What HDF5 will not say later about a file: where a relative name led, and whether it is writable.
+//! What HDF5 will not say later about a file: where a relative name led, and how it is written.
 
 use std::collections::BTreeMap;
 
@@ -16,6 +16,7 @@ pub(crate) struct FileKey {
 pub(crate) struct File {
     pub(crate) path: Vec<u8>,
     pub(crate) writable: bool,
+    pub(crate) swmr: bool,
 }
 
 #[derive(Default)]
@@ -33,6 +34,10 @@ impl Files {
             self.by_key.remove(&FileKey { number, ..key.clone() });
         }
         self.by_key.insert(key, file);
+    }
+
+    pub(crate) fn start_swmr(&mut self, key: &FileKey) {
+        self.by_key.get_mut(key).into_iter().for_each(|file| file.swmr = true);
     }
 
     pub(crate) fn get(&self, key: &FileKey) -> Option<File> {

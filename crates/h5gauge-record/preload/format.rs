@@ -31,8 +31,9 @@ pub(crate) mod tag {
     /// An [`Opened`](super::Opened).
     pub(crate) const OPEN: u64 = 1;
     pub(crate) const CLOSE: u64 = 2;
+    /// The cache has had a write. Only recorders that did not log `WRITTEN` wrote this.
     pub(crate) const WRITE: u64 = 3;
-    /// The cache has had a read that converts its type or scatters in memory.
+    /// The cache has had a call that converts its type or scatters in memory.
     pub(crate) const NOT_PLAIN: u64 = 4;
     /// For each axis a start and a length.
     pub(crate) const BOX: u64 = 5;
@@ -48,6 +49,23 @@ pub(crate) mod tag {
     pub(crate) const REFRESH: u64 = 10;
     /// A chunk was fetched as it is stored, past the cache. It is given as a `BOX` is.
     pub(crate) const STORED_CHUNK: u64 = 11;
+    /// The bytes of an element in memory, and then a selection's tag and numbers. There,
+    /// `STORED_CHUNK` stands for a chunk that was encoded already.
+    pub(crate) const WRITTEN: u64 = 12;
+    /// The dataset is new.
+    pub(crate) const CREATED: u64 = 13;
+    /// Logged only if the cache has been written to since the last.
+    pub(crate) const FLUSH: u64 = 14;
+    /// The bits of [`traits`](super::traits), before a cache's first write or resize.
+    pub(crate) const WRITER: u64 = 15;
+}
+
+/// What bears on writes alone.
+pub(crate) mod traits {
+    pub(crate) const NEVER_FILLED: u64 = 1;
+    pub(crate) const ALLOCATED_AHEAD: u64 = 2;
+    pub(crate) const UNFILTERED_EDGES: u64 = 4;
+    pub(crate) const SWMR: u64 = 8;
 }
 
 /// One process's running totals, each a little-endian u64. The constants are their places.

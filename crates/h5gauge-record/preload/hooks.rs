@@ -10,7 +10,7 @@ use crate::format::totals::Activity;
 use crate::meter::Stopwatch;
 use crate::route::Site;
 use crate::system::KeptErrno;
-use crate::{observe, route, state};
+use crate::{observe, observe_writes, route, state};
 
 /// Every hooked function takes at most eight integer arguments, so one type can call them all.
 /// A C++ callback may throw through any of them.
@@ -30,6 +30,7 @@ pub(crate) struct Hook {
 }
 
 enum Returns {
+    /// Or a size.
     Id,
     /// An `int`, which leaves the upper half of the register undefined.
     Status,
@@ -105,10 +106,20 @@ hooks! {
     Read: H5Dread_multi, id first_listed, Status => observe::read_several;
     Read: H5Dread_chunk H5Dread_chunk1, id at::<0>, Status => observe::read_stored_chunk;
     Read: H5Dread_chunk2, id at::<0>, Status => observe::read_stored_chunk_if_it_fits;
-    Write: H5Dwrite, id at::<0>, Status => observe::written;
-    Write: H5Dset_extent H5Dextend, id at::<0>, Status => observe::resized;
-    Write: H5Dcreate2 H5Gcreate2 H5Dwrite_chunk H5Awrite H5Fflush,
-        id at::<0>, Status => observe::nothing;
+    Write: H5Dcreate1, id at::<0>, Id => observe_writes::created_without_list;
+    Write: H5Dcreate2, id at::<0>, Id => observe_writes::created_with_list;
+    Write: H5Dcreate_anon, id at::<0>, Id => observe_writes::created_without_name;
+    Write: H5Dwrite, id at::<0>, Status => observe_writes::written;
+    Write: H5Dwrite_multi, id first_listed, Status => observe_writes::written_several;
+    Write: H5Dwrite_chunk, id at::<0>, Status => observe_writes::written_as_stored;
+    Write: H5Dset_extent H5Dextend, id at::<0>, Status => observe_writes::resized;
+    Write: H5Dflush H5Oflush, id at::<0>, Status => observe_writes::dataset_flushed;
+    Write: H5Fflush, id at::<0>, Status => observe_writes::file_flushed;
+    Write: H5Gcreate2 H5Awrite, id at::<0>, Status => observe::nothing;
+    LookUp: H5Fstart_swmr_write, id at::<0>, Status => observe_writes::swmr_started;
+    LookUp: H5Dget_storage_size, id at::<0>, Id => observe_writes::sized;
+    LookUp: H5Dget_num_chunks H5Dget_chunk_info H5Dget_chunk_info_by_coord H5Dchunk_iter,
+        id at::<0>, Status => observe_writes::dataset_flushed;
     LookUp: H5Drefresh H5Orefresh, id at::<0>, Status => observe::refreshed;
     Close: H5Dclose H5Oclose H5Idec_ref, id at::<0>, Status => observe::released;
     Close: H5Fclose, id at::<0>, Status => observe::nothing;

@@ -21,6 +21,7 @@ mod library;
 mod log;
 mod meter;
 mod observe;
+mod observe_writes;
 mod reopen;
 mod route;
 mod selection;

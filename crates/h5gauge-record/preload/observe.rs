@@ -13,7 +13,8 @@ use crate::{reopen, selection, state};
 
 const H5I_DATASET: c_int = 5;
 const H5F_ACC_RDWR: u64 = 1;
-const H5P_DEFAULT: Id = 0;
+const H5F_ACC_SWMR_WRITE: u64 = 0x20;
+pub(crate) const H5P_DEFAULT: Id = 0;
 
 /// For the calls that are only timed.
 pub(crate) fn nothing(_: &mut Call) {}
@@ -34,18 +35,19 @@ fn remember_file(call: &Call, writable: bool) {
     }
     let Some(path) = describe::resolved(name) else { return };
     let Some(key) = describe::file_key(call.api, call.handle(call.result)) else { return };
-    state::with(|state| state.files.insert(key, File { path, writable }));
+    let swmr = call.arguments[1] & H5F_ACC_SWMR_WRITE != 0;
+    state::with(|state| state.files.insert(key, File { path, writable, swmr }));
 }
 
 pub(crate) fn opened_with_list(call: &mut Call) {
-    object_opened(call, call.id(2));
+    object_opened(call, call.id(2), false);
 }
 
 pub(crate) fn opened_without_list(call: &mut Call) {
-    object_opened(call, H5P_DEFAULT);
+    object_opened(call, H5P_DEFAULT, false);
 }
 
-fn object_opened(call: &mut Call, programs_list: Id) {
+pub(crate) fn object_opened(call: &mut Call, programs_list: Id, is_new: bool) {
     let api = call.api;
     if (api.H5Iget_type)(call.result) != H5I_DATASET {
         return;
@@ -54,7 +56,7 @@ fn object_opened(call: &mut Call, programs_list: Id) {
     let (setting, is_recording) =
         state::with(|state| (state.settings.get(&names), state.caches.is_recording()));
     match setting {
-        Some(setting) => reopen::with_cache(call, programs_list, setting.cache),
+        Some(setting) => reopen::with_cache(call, programs_list, is_new, setting.cache),
         None if !is_recording => return,
         None => {}
     }
@@ -67,7 +69,14 @@ fn object_opened(call: &mut Call, programs_list: Id) {
         state::with(|state| state.settings.report(&opened));
     }
     if is_recording {
-        track(api, call.handle(call.result), opened);
+        let handle = call.handle(call.result);
+        if is_new {
+            state::with(|state| state.caches.free_name(handle.library, Names::of(&opened)));
+        }
+        track(api, handle, opened);
+        if is_new {
+            state::with(|state| state.caches.note_once(handle, tag::CREATED));
+        }
     }
 }
 
@@ -81,14 +90,14 @@ fn track(api: &Api, handle: Handle, opened: Opened) {
     state::with(|state| state.caches.opened(handle, opened));
 }
 
-fn describe_again(api: &Api, handle: Handle) -> Option<Opened> {
+pub(crate) fn describe_again(api: &Api, handle: Handle) -> Option<Opened> {
     describe::dataset(api, handle.id, describe::names(api, handle))
 }
 
 /// `None` if nothing is recorded. Handles also come from calls that are not hooked, such as
 /// following a reference.
 #[inline]
-fn tracked(api: &Api, handle: Handle) -> Option<ReadFacts> {
+pub(crate) fn tracked(api: &Api, handle: Handle) -> Option<ReadFacts> {
     let facts = || state::with(|it| it.caches.is_recording().then(|| it.caches.facts(handle)));
     facts()?.or_else(|| {
         track(api, handle, describe_again(api, handle)?);
@@ -116,7 +125,7 @@ pub(crate) fn read_stored_chunk(call: &mut Call) {
     }
     // SAFETY: HDF5 has just read a coordinate for each axis there.
     let origin = unsafe { std::slice::from_raw_parts(call.arguments[2] as *const u64, facts.rank) };
-    state::with(|state| state.caches.read_stored_chunk(handle, origin));
+    state::with(|state| state.caches.select_stored_chunk(handle, origin, false));
 }
 
 /// With no buffer, the call only asks for the chunk's size.
@@ -134,6 +143,18 @@ fn log_read(call: &Call, [dataset, memory_type, memory_space, file_space]: [Id; 
         log_change(api, handle, change);
         facts = tracked(api, handle).unwrap_or(facts);
     }
+    log_selection(api, handle, facts, [memory_type, memory_space, file_space], None);
+}
+
+/// `written_from` is what a `WRITTEN` record starts with, if this is a write.
+#[inline]
+pub(crate) fn log_selection(
+    api: &Api,
+    handle: Handle,
+    facts: ReadFacts,
+    [memory_type, memory_space, file_space]: [Id; 3],
+    written_from: Option<u64>,
+) {
     if facts.bypasses_cache
         && !selection::is_plain(api, handle.id, memory_type, memory_space, file_space)
     {
@@ -141,11 +162,11 @@ fn log_read(call: &Call, [dataset, memory_type, memory_space, file_space]: [Id; 
     }
     selection::describe(api, handle.id, file_space, facts.rank, |read| {
         // A dataset can also grow through another of its names, or a call that is not hooked.
-        if state::with(|state| state.caches.read(handle, &read)).is_err() {
+        if state::with(|state| state.caches.select(handle, &read, written_from)).is_err() {
             log_change(api, handle, Change::Resized);
             // If it still lies outside, the reader of the trace will say so.
             let unchecked = Selection { far_corner: &[], ..read };
-            let _ = state::with(|state| state.caches.read(handle, &unchecked));
+            let _ = state::with(|state| state.caches.select(handle, &unchecked, written_from));
         }
     });
 }
@@ -157,20 +178,6 @@ fn log_change(api: &Api, handle: Handle, change: Change) {
         Change::Resized => state.caches.resized(handle, now.shape),
         Change::Refreshed => state.caches.refreshed(handle, now),
     });
-}
-
-pub(crate) fn written(call: &mut Call) {
-    let handle = call.handle(call.id(0));
-    if tracked(call.api, handle).is_some() {
-        state::with(|state| state.caches.note_once(handle, tag::WRITE));
-    }
-}
-
-pub(crate) fn resized(call: &mut Call) {
-    let handle = call.handle(call.id(0));
-    if tracked(call.api, handle).is_some() {
-        state::with(|state| state.caches.changed(handle, Change::Resized));
-    }
 }
 
 /// HDF5 closes the dataset and opens it again under the same id, which ends its cache and that

@@ -1,4 +1,4 @@
-//! Gives a dataset that the program has just opened another cache.
+//! Gives a dataset that the program has just opened or created another cache.
 
 use std::ffi::{CString, c_char};
 
@@ -6,7 +6,12 @@ use crate::api::{Api, FIRST_REAL_ID, Id, using};
 use crate::describe;
 use crate::hooks::Call;
 
-pub(crate) fn with_cache(call: &mut Call, programs_list: Id, [nslots, nbytes, w0]: [u64; 3]) {
+pub(crate) fn with_cache(
+    call: &mut Call,
+    programs_list: Id,
+    is_new: bool,
+    [nslots, nbytes, w0]: [u64; 3],
+) {
     let api = call.api;
     // A copy of the dataset's own list keeps its other properties, and needs no class id.
     using((api.H5Dget_access_plist)(call.result), api.H5Pclose, |access| {
@@ -18,11 +23,14 @@ pub(crate) fn with_cache(call: &mut Call, programs_list: Id, [nslots, nbytes, w0
         }
         // The first opener's settings win, so the handle must go before the new one comes.
         (api.H5Dclose)(call.result);
-        // SAFETY: the call is an open, which has just succeeded with this location and name.
+        // SAFETY: the call has just succeeded with this location and name. A creation is not repeated.
         unsafe {
             call.result = (api.H5Dopen2)(call.id(0), call.arguments[1] as *const c_char, access);
             // Better the dataset without the setting, as when its slots do not fit in memory.
-            if call.result < 0 {
+            if call.result < 0 && is_new {
+                let name = call.arguments[1] as *const c_char;
+                call.result = (api.H5Dopen2)(call.id(0), name, programs_list);
+            } else if call.result < 0 {
                 call.repeat();
             }
         }

@@ -1,10 +1,11 @@
-//! Records an unmodified program's HDF5 reads, and reads the trace back as workloads for the model.
+//! Records an unmodified program's HDF5 reads and writes, and reads the trace back as workloads for the model.
 //!
 //! Its public items keep their paths and signatures in every later release.
 
 mod blocks;
 #[path = "../preload/format.rs"]
 mod format;
+mod history;
 #[cfg(has_recorder)]
 #[allow(unsafe_code)]
 mod launch;
@@ -21,6 +22,8 @@ use anyhow::Result;
 pub use blocks::finish;
 pub use blocks::{compact, empty_trace};
 use h5gauge_model::CacheSettings;
+#[doc(hidden)]
+pub use history::History;
 pub use recorded::Recorded;
 pub use trace::Trace;
 #[doc(hidden)]

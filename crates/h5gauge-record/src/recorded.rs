@@ -6,6 +6,7 @@ use std::path::Path;
 use std::sync::OnceLock;
 
 use anyhow::Result;
+use h5gauge_model::writes::{Manner, Op};
 use h5gauge_model::{
     Abridge, CacheSettings, Dataset, Draft, Flow, Geometry, Layout, Region, Reopen, Rules,
     Selection, Span, Step, Workload, text,
@@ -27,6 +28,8 @@ pub(crate) struct CacheReads {
     pub(crate) own: u64,
     /// Where its first own read starts, and each [`MARKED`]th after it.
     pub(crate) marks: Vec<usize>,
+    /// The shape since a resize, which matters here only if a read follows.
+    pub(crate) resized_to: Option<Vec<u64>>,
 }
 
 /// Everything read from one dataset through one library under one cache setting.
@@ -44,6 +47,7 @@ pub struct Recorded {
     /// The first sample that was asked for, since taking one means decoding every read.
     sampled: OnceLock<(u64, Vec<Selection>)>,
     region: OnceLock<Region>,
+    pub(crate) writes: u64,
     pub written: bool,
 }
 
@@ -107,6 +111,16 @@ pub(crate) fn decode(kind: u64, input: &mut Input<'_>, shape: &[u64]) -> Option<
     })
 }
 
+/// As [`decode`], for a `WRITTEN` record.
+pub(crate) fn decode_write(input: &mut Input<'_>, opened: &Opened) -> Option<Option<Op>> {
+    let (kind, manner) = match input.array()? {
+        [_, tag::STORED_CHUNK] => (tag::BOX, Manner::AsStored),
+        [bytes, kind] if bytes == opened.element_bytes => (kind, Manner::Plain),
+        [_, kind] => (kind, Manner::Piecemeal),
+    };
+    Some(decode(kind, input, &opened.shape)?.map(|selection| Op::Write(selection, manner)))
+}
+
 impl CacheReads {
     /// What a refresh drops must be read again, as in another process: no handle could keep it.
     fn follows_in_process(&self, last: &Self) -> bool {
@@ -150,6 +164,7 @@ impl Recorded {
             direct: false,
             sampled: OnceLock::new(),
             region: OnceLock::new(),
+            writes: 0,
             written: false,
         })
     }
@@ -199,6 +214,12 @@ impl Recorded {
     #[doc(hidden)]
     pub fn is_direct(&self) -> bool {
         self.direct
+    }
+
+    /// The calls that wrote. A [`History`](crate::History) has what they wrote.
+    #[doc(hidden)]
+    pub fn writes(&self) -> u64 {
+        self.writes
     }
 
     /// The position of the `h5gauge run` setting that matched this dataset.

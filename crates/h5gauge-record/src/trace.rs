@@ -115,17 +115,29 @@ impl Sorter {
             return self.open(process, number, Opened::decode(input)?);
         }
         let mut place = *self.caches.get(&(process, number))?;
+        if matches!(kind, tag::BOX..=tag::POINTS | tag::STORED_CHUNK) {
+            let dataset = &mut self.datasets[place.dataset];
+            if let Some(shape) = dataset.caches[place.cache].resized_to.take() {
+                dataset.grow_to(&shape)?;
+                dataset.resized = true;
+            }
+        }
         if kind == tag::STORED_CHUNK {
             (kind, place) = (tag::BOX, self.direct_reads_of(place.dataset)?);
         }
         let dataset = &mut self.datasets[place.dataset];
         match kind {
-            tag::CLOSE => {}
+            tag::CLOSE | tag::CREATED | tag::FLUSH => {}
+            tag::WRITER => _ = input.number()?,
+            tag::WRITTEN => {
+                recorded::decode_write(input, &dataset.opened)?;
+                (dataset.written, dataset.writes) = (true, dataset.writes + 1);
+            }
             tag::WRITE => dataset.written = true,
             tag::NOT_PLAIN => dataset.plain = false,
             tag::RESIZE => {
-                dataset.grow_to(&input.numbers(dataset.opened.shape.len() as u64)?)?;
-                dataset.resized = true;
+                let shape = input.numbers(dataset.opened.shape.len() as u64)?;
+                dataset.caches[place.cache].resized_to = Some(shape);
             }
             tag::REFRESH => {
                 let (number, opened) = (input.number()?, Opened::decode(input)?);

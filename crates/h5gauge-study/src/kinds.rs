@@ -9,6 +9,7 @@ use serde::de::DeserializeOwned;
 use crate::fixture::Format;
 use crate::{
     CheckFailed, Problem, RawTrace, Results, Source, attrs, check_version, opens, reads, storage,
+    writes,
 };
 
 type SchemaOf = fn() -> Schema;
@@ -18,11 +19,12 @@ pub const KINDS: [(&str, SchemaOf); 3] = [KNOWN_KINDS[0], KNOWN_KINDS[1], KNOWN_
 
 /// Each kind's name, and the schema of its `study.toml`.
 #[doc(hidden)]
-pub const KNOWN_KINDS: [(&str, SchemaOf); 4] = [
+pub const KNOWN_KINDS: [(&str, SchemaOf); 5] = [
     ("reads", || schema_for!(reads::Spec)),
     ("storage", || schema_for!(storage::Spec)),
     ("attributes", || schema_for!(attrs::Spec)),
     ("opens", || schema_for!(opens::Spec)),
+    ("writes", || schema_for!(writes::Spec)),
 ];
 
 /// A `study.toml` that has been checked.
@@ -33,6 +35,8 @@ pub enum Spec {
     Attributes(attrs::Spec),
     #[doc(hidden)]
     Opens(opens::Spec),
+    #[doc(hidden)]
+    Writes(Box<writes::Spec>),
 }
 
 impl Spec {
@@ -49,6 +53,7 @@ impl Spec {
             "storage" => Self::Storage(source.parse()?),
             "attributes" => Self::Attributes(source.parse()?),
             "opens" => Self::Opens(source.parse()?),
+            "writes" => Self::Writes(source.parse()?),
             other => {
                 let kinds = KNOWN_KINDS.map(|kind| kind.0).join(", ");
                 return Err(source.locate(Problem::new(
@@ -62,6 +67,7 @@ impl Spec {
             Self::Storage(spec) => storage::check_files(&spec.cases),
             Self::Attributes(spec) => spec.check(),
             Self::Opens(spec) => storage::check_files(&spec.cases),
+            Self::Writes(spec) => spec.check(),
         };
         checked.map(|()| spec).map_err(|problem| source.locate(problem))
     }
@@ -82,6 +88,7 @@ impl Spec {
                     .collect()
             }
             Self::Attributes(spec) => spec.cases.iter().map(|case| case.format).collect(),
+            Self::Writes(_) => vec![writes::FORMAT],
         };
         bounds.into_iter().reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])
     }
@@ -92,7 +99,7 @@ impl Spec {
         match self {
             Self::Attributes(_) => attrs::tone_of,
             Self::Opens(_) => opens::tone_of,
-            Self::Reads(_) | Self::Storage(_) => |_| Tone::Neutral,
+            Self::Reads(_) | Self::Storage(_) | Self::Writes(_) => |_| Tone::Neutral,
         }
     }
 
@@ -118,6 +125,12 @@ impl Spec {
             Self::Storage(_) => Ok(storage::tabulate(&observations::<Vec<_>>(raw)?)),
             Self::Attributes(_) => Ok(attrs::tabulate(&observations(raw)?)),
             Self::Opens(_) => Ok(opens::tabulate(&observations(raw)?)),
+            Self::Writes(spec) => {
+                let runs: Vec<_> = observations(raw)?;
+                spec.check_expectations(&runs)
+                    .map_err(|problem| CheckFailed(source.locate(problem).to_string()))?;
+                Ok(writes::tabulate(&runs))
+            }
         }
     }
 }

@@ -15,6 +15,8 @@ pub mod opens;
 pub mod reads;
 mod results;
 pub mod storage;
+#[doc(hidden)]
+pub mod writes;
 
 pub use checks::{check_unique, check_version};
 #[doc(inline)]

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use clap::{Parser, Subcommand};
 
-use crate::commands::{advise, attrs, check, reads, repack, storage};
+use crate::commands::{advise, attrs, check, reads, repack, storage, writes};
 use crate::flags::{Patience, Root};
 
 /// Measures what HDF5 really does with your file, and publishes results that anyone can rebuild.
@@ -34,9 +34,10 @@ pub(crate) enum Command {
     Storage(storage::Arguments),
     Attrs(attrs::Arguments),
     Reads(Box<reads::Arguments>),
+    Writes(Box<writes::Arguments>),
     Advise(Box<advise::Arguments>),
     Repack(Box<repack::Arguments>),
-    /// Run a program unchanged, and record which HDF5 reads it makes
+    /// Run a program unchanged, and record which HDF5 reads and writes it makes
     #[command(
         after_help = "Examples:\n  h5gauge record --output job.trace -- python job.py\n  h5gauge reads --trace job.trace"
     )]

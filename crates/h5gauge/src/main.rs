@@ -48,12 +48,13 @@ fn main() -> ExitCode {
 }
 
 fn run(command: Command) -> Result<Outcome> {
-    use commands::{advise, attrs, check, reads, record, repack, site, storage};
+    use commands::{advise, attrs, check, reads, record, repack, site, storage, writes};
     match command {
         Command::Check(arguments) => check::run(arguments),
         Command::Storage(arguments) => storage::run(arguments),
         Command::Attrs(arguments) => attrs::run(arguments),
         Command::Reads(arguments) => reads::run(*arguments),
+        Command::Writes(arguments) => writes::run(*arguments),
         Command::Advise(arguments) => advise::run(*arguments),
         Command::Repack(arguments) => repack::run(*arguments),
         Command::Record { output, program } => record::record(&output, &program),

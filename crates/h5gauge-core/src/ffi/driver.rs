@@ -1,5 +1,5 @@
-//! A file driver that reads from any [`ByteSource`], and writes to nothing but a [`Draft`] or a
-//! [`Staged`] file.
+//! A file driver that reads from any [`ByteSource`], and writes to nothing but a [`Draft`], a
+//! [`Scratch`] or a [`Staged`] file.
 //!
 //! The two structures are declared after `H5FDdevelop.h`, because the sys crate's do not match it.
 
@@ -16,7 +16,7 @@ use hdf5_sys::h5i::hid_t;
 use hdf5_sys::h5p::H5Pset_driver;
 
 use super::{Id, checked, locked};
-use crate::source::{ByteSource, Disk, Draft, Heartbeat, Purpose, Staged};
+use crate::source::{ByteSource, Disk, Draft, Heartbeat, Purpose, Scratch, Staged};
 
 /// A callback that we leave to the library's default.
 type Unused = Option<unsafe extern "C" fn()>;
@@ -79,6 +79,7 @@ struct OpenFile {
 pub(super) enum Backing {
     ReadOnly(Rc<dyn ByteSource>),
     Draft(Rc<Draft>),
+    Scratch(Rc<Scratch>),
     Staged(Rc<Staged>),
 }
 
@@ -87,6 +88,7 @@ impl Backing {
         match self {
             Self::ReadOnly(source) => &**source,
             Self::Draft(draft) => &**draft,
+            Self::Scratch(scratch) => &**scratch,
             Self::Staged(staged) => &**staged,
         }
     }
@@ -175,7 +177,7 @@ extern "C" fn close(_file: Box<OpenFile>) -> c_int {
 /// Fixtures are written with no features, so that nothing but the format decides their layout.
 extern "C" fn query(file: Option<&OpenFile>, flags: &mut MaybeUninit<c_ulong>) -> c_int {
     flags.write(match file.map(|file| &file.backing) {
-        Some(Backing::ReadOnly(_)) => DEFAULT_DRIVER_FEATURES | SUPPORTS_SWMR,
+        Some(Backing::ReadOnly(_) | Backing::Scratch(_)) => DEFAULT_DRIVER_FEATURES | SUPPORTS_SWMR,
         Some(Backing::Staged(_)) => DEFAULT_DRIVER_FEATURES,
         Some(Backing::Draft(_)) | None => 0,
     });
@@ -219,7 +221,7 @@ unsafe extern "C" fn read(
 
 unsafe extern "C" fn write(
     file: &OpenFile,
-    _: c_int,
+    kind: c_int,
     _: hid_t,
     offset: u64,
     bytes: usize,
@@ -230,6 +232,7 @@ unsafe extern "C" fn write(
     match &file.backing {
         Backing::ReadOnly(_) => return -1,
         Backing::Draft(draft) => draft.write(offset, bytes),
+        Backing::Scratch(scratch) => scratch.write(kind == MEM_DRAW, offset, bytes),
         Backing::Staged(staged) => staged.write(offset, bytes),
     }
     0
@@ -239,6 +242,7 @@ extern "C" fn truncate(file: &OpenFile, _: hid_t, _closing: bool) -> c_int {
     match &file.backing {
         Backing::ReadOnly(_) => {}
         Backing::Draft(draft) => draft.resize(file.end_of_addresses),
+        Backing::Scratch(scratch) => scratch.file.resize(file.end_of_addresses),
         Backing::Staged(staged) => staged.resize(file.end_of_addresses),
     }
     0

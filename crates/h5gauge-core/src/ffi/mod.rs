@@ -19,6 +19,7 @@ mod likeness;
 mod memory;
 mod object;
 mod references;
+mod scratch;
 mod space;
 mod values;
 

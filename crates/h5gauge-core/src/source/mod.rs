@@ -2,6 +2,7 @@
 
 mod disk;
 mod memory;
+mod scratch;
 mod staged;
 mod watch;
 
@@ -10,6 +11,8 @@ use std::io;
 pub(crate) use disk::Disk;
 use h5gauge_file::ReadAt;
 pub(crate) use memory::{Draft, Image};
+pub(crate) use scratch::Scratch;
+pub use scratch::Transfer;
 pub(crate) use staged::{Staged, folder_of};
 pub(crate) use watch::{Heartbeat, Log, Watched, Watcher};
 

@@ -110,6 +110,7 @@ impl Tally<'_> {
             &[if creation.is_external() { 0 } else { storage.stored_bytes }],
         );
         add(&mut self.space.chunk_indexes, &[storage.index_bytes]);
+        self.growing.note(&storage, dataset.space());
         self.datasets.push(storage);
         Ok(())
     }

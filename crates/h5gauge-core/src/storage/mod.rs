@@ -16,7 +16,7 @@ use anyhow::Result;
 use h5gauge_file::Writer;
 use h5gauge_file::rewrite::Command;
 use h5gauge_file::storage::{
-    ByteMap, ChunkRecord, DatasetStorage, Report, Rewrites, Space, Structure,
+    ByteMap, ChunkRecord, DatasetStorage, Growing, Report, Rewrites, Space, Structure,
 };
 use h5gauge_model::text;
 
@@ -41,6 +41,7 @@ struct Tally<'a> {
     pages: Option<UsedPages>,
     datasets: Vec<DatasetStorage>,
     structure: Structure,
+    growing: Growing,
     rewrites: Rewrites,
     dimensions: netcdf::Dimensions,
     warnings: Vec<String>,
@@ -116,6 +117,7 @@ pub(crate) fn account(
         warnings: Vec::from_iter(medium.writer.as_ref().map(Writer::warning)),
         datasets: Vec::new(),
         structure: Structure::default(),
+        growing: Growing::default(),
         rewrites: Rewrites::new(match medium.writer {
             Some(_) => Err("the file is open for writing, or marked as such".into()),
             None => Ok(repack_command(origin, name)),
@@ -149,7 +151,8 @@ pub(crate) fn account(
     std::mem::take(&mut tally.dimensions).mark_short_variables(&mut tally.datasets);
     heap::account(&mut tally, &collections)?;
 
-    let Tally { mut space, map, pages, datasets, structure, rewrites, warnings, .. } = tally;
+    let Tally { mut space, map, pages, datasets, structure, growing, rewrites, warnings, .. } =
+        tally;
     let (claimed, file_bytes) = (space.total(), medium.source.len());
     space.unreferenced = file_bytes.checked_sub(claimed).ok_or_else(|| {
         let evidence = format!(
@@ -166,6 +169,7 @@ pub(crate) fn account(
         // What nothing refers to may be data whose index has not been flushed.
         report.findings.retain(|finding| finding.dataset.is_some());
     }
+    growing.explain(&mut report);
     rewrites.offer_in(&mut report);
     if let Some(position) = chosen {
         report.datasets = vec![report.datasets.swap_remove(position)];

@@ -3,6 +3,7 @@
 mod attrs;
 mod environment;
 mod reads;
+mod writes;
 
 use std::path::Path;
 
@@ -34,6 +35,8 @@ fn measure(source: &Source, folder: &Path) -> Result<Measurement> {
             .map(|observations| json!(observations)),
         Spec::Opens(spec) => each_case(&spec.cases, |case| observe_opens(case, folder))
             .map(|cases| json!(opens::Observations::new(cases))),
+        Spec::Writes(spec) => each_case(&spec.cases, |case| writes::observe(spec, case))
+            .map(|by_case| json!(by_case.concat())),
         Spec::Attributes(spec) => attrs::observe(spec).map(|observations| json!(observations)),
     };
     let raw = RawTrace {

@@ -3,4 +3,5 @@
 mod attributes;
 mod common;
 mod differential;
+mod differential_writes;
 mod storage;

@@ -13,7 +13,7 @@ use super::failure::Cause;
 use super::protocol::{ANSWER, CRASHED_IN_LIBRARY, FAILURE, ITEM, PANICKED, PROGRESS, STALLED};
 use super::request::Request;
 use crate::inspection::{self, Part, Traps};
-use crate::{advice, attributes, filters, reads, repack, survey};
+use crate::{advice, attributes, filters, reads, repack, survey, writes};
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(200);
 
@@ -87,6 +87,10 @@ fn answer(request: &Request, traps: &mut Traps, out: &mut impl Write) -> Result<
         }
         Request::Advise(question, options) => {
             let answers = advice::advise(question, options, &mut progress_to(out))?;
+            send(out, ANSWER, &answers)
+        }
+        Request::Writes(question) => {
+            let answers = writes::writes(question, &mut progress_to(out))?;
             send(out, ANSWER, &answers)
         }
         Request::TryFilters { file, dataset } => {

@@ -9,6 +9,7 @@ use h5gauge_study::Job;
 use serde::{Deserialize, Serialize};
 
 use crate::repack::Order;
+use crate::writes::WriteQuestion;
 use crate::{AdviceOptions, Question};
 
 #[derive(Serialize, Deserialize)]
@@ -44,6 +45,7 @@ pub enum Request {
         dataset: Option<OsString>,
     },
     Repack(Order),
+    Writes(WriteQuestion),
 }
 
 impl Request {
@@ -58,6 +60,7 @@ impl Request {
             | Self::Check { file, .. }
             | Self::Decode { file, .. } => file.as_os_str(),
             Self::Reads(question) | Self::Advise(question, _) => question.subject.path()?,
+            Self::Writes(question) => question.about.subject.path()?,
             Self::TryFilters { file, .. } | Self::Repack(Order { source: file, .. }) => file,
         };
         Some(h5gauge_model::text::printable(&name.to_string_lossy()).into_owned())

@@ -9,7 +9,7 @@ use crate::filter::{FLETCHER32, LZ4, LZF, NBIT, SCALE_OFFSET, SHUFFLE, SZIP};
 /// Less than this is not worth anyone's attention.
 const NOTABLE_BYTES: u64 = 4096;
 /// Shuffle and fletcher32 are not meant to shrink anything.
-const NOT_COMPRESSORS: [u32; 2] = [SHUFFLE, FLETCHER32];
+pub(super) const NOT_COMPRESSORS: [u32; 2] = [SHUFFLE, FLETCHER32];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr)]
 #[serde(rename_all = "kebab-case")]

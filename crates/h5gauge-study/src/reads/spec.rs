@@ -122,7 +122,7 @@ pub struct Case {
     deny_unknown_fields,
     expecting = "expected a count, a size such as \"16KiB\", a list, or { from, to, step }"
 )]
-enum Sweep {
+pub(crate) enum Sweep {
     Count(u64),
     Size(String),
     List(Vec<Sweep>),
@@ -135,7 +135,7 @@ enum Sweep {
 }
 
 impl Sweep {
-    fn values(&self) -> Result<Vec<u64>> {
+    pub(crate) fn values(&self) -> Result<Vec<u64>> {
         let mut values = Vec::new();
         match self {
             Self::Count(count) => values.push(*count),
@@ -162,7 +162,7 @@ impl Sweep {
     }
 }
 
-fn too_many_rows() -> String {
+pub(crate) fn too_many_rows() -> String {
     format!(
         "a study has at most {} rows: use fewer repetitions, cases or values",
         text::count(limits::STUDY_ROWS)

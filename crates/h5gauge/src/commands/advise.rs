@@ -4,23 +4,30 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use h5gauge_engine::worker::Request;
-use h5gauge_engine::{AdviceOptions, AdviceReport, Answers, Question, Subject, Survey, settings};
+use h5gauge_engine::writes::{
+    WriteAdviceOptions, WriteAnswers, WriteHabits, WriteQuestion, WritesReport,
+};
+use h5gauge_engine::{
+    AdviceOptions, AdviceReport, Answers, Question, Setup, Subject, Survey, settings,
+};
 use h5gauge_model::advice::Action;
-use h5gauge_model::{Reader, text};
+use h5gauge_model::{CacheSettings, Reader, text};
 use h5gauge_record::Setting;
 
 use crate::asking::ask;
-use crate::flags::{Reading, Reporting};
+use crate::flags::{Reading, Reporting, Writing, weighted};
 use crate::outcome::Outcome;
 use crate::output::{self, Printer};
+use crate::views::ReadsAndWrites;
 
-/// Rank the fixes for a slow read, each with its gain and price. With no pattern, list a file's traps
+/// Rank the fixes for a slow read or write, each with its gain and price. With no pattern, list a file's traps
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   h5gauge advise scan.h5
   h5gauge advise scan.h5 /data --pattern rows --reader hdf5-1.14
   h5gauge advise --shape 98128x277x349 --dtype f4 --pattern time-series --pattern frames@2
+  h5gauge advise --write --shape 200x8 --chunks 100x8 --dtype f4 --pattern rows --flush-every 1
   h5gauge advise --trace job.trace --save cache.toml")]
 pub(crate) struct Arguments {
     /// The most bytes that an advised cache or block may hold
@@ -41,13 +48,28 @@ pub(crate) struct Arguments {
     /// Exit with 1 if there is a trap or, with a pattern, if a cache setting would help
     #[arg(long)]
     pub(crate) check: bool,
+    /// The pattern is one of writes, as for `h5gauge writes`. With a trace, leave its reads aside
+    #[arg(long, conflicts_with_all = ["study", "shapes_only"])]
+    write: bool,
+    /// A pattern that will read what is written, with an optional @TIMES. It weighs the chunk shape
+    #[arg(long, value_name = "PATTERN", requires = "write", allow_hyphen_values = true)]
+    then_read: Vec<String>,
     #[command(flatten)]
     reading: Reading,
+    #[command(flatten)]
+    writing: Writing,
     #[command(flatten)]
     reporting: Reporting,
 }
 
 pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
+    if arguments.write {
+        return advise_on_writes(&arguments);
+    }
+    ensure!(
+        arguments.writing.habits() == WriteHabits::default(),
+        "--append, --flush-every and --swmr describe writes: add --write"
+    );
     if !arguments.reading.has_reads() && arguments.reading.file.is_some() {
         return survey(&arguments);
     }
@@ -68,17 +90,61 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
     let options = AdviceOptions { max_cache: *max_cache, max_chunk: *max_chunk, shapes_only };
     let request = Request::Advise(question.clone(), options);
     let answers: Answers<AdviceReport> = ask(&request, reporting.timeout, "reads")?;
+    let writes =
+        match answers.program.as_ref().is_some_and(|it| it.write_seconds > 0.0) && !shapes_only {
+            true => ask_about_writes(&arguments, question.clone())?,
+            false => WriteAnswers::default(),
+        };
     if let Some(path) = save {
-        save_settings(path, &answers)?;
+        // The advice on a dataset's writes has taken its reads into account, and so comes first.
+        let of_reads =
+            answers.datasets.iter().filter_map(|it| Some((&it.about, it.applicable()?.cache)));
+        save_settings(path, caches_for(&writes).chain(of_reads))?;
     }
-    super::reads::print("advise", *reporting, &answers)?;
+    if writes.datasets.is_empty() {
+        super::reads::print("advise", *reporting, &answers)?;
+    } else {
+        let further = writes.warnings.iter().filter(|it| !answers.warnings.contains(it));
+        answers.warnings.iter().chain(further).for_each(|warning| output::warn(warning));
+        let mut printer = Printer::new("advise", *reporting);
+        printer.print(&ReadsAndWrites { reads: &answers, writes: &writes })?;
+        printer.finish()?;
+    }
     if let Some(folder) = study {
         let worst =
             answers.datasets.iter().find(|it| needs_change(it)).or(answers.datasets.first());
         let worst = worst.context("nothing was read, so there is no study to write")?;
         write_study(folder, &question, worst)?;
     }
-    Ok(Outcome::of_check(!check || !answers.datasets.iter().any(needs_change)))
+    let helps = answers.datasets.iter().any(needs_change) || caches_for(&writes).next().is_some();
+    Ok(Outcome::of_check(!check || !helps))
+}
+
+fn advise_on_writes(arguments: &Arguments) -> Result<Outcome> {
+    let Arguments { save, check, reading, reporting, .. } = arguments;
+    let question = super::writes::described(reading, reporting)?;
+    ensure!(
+        save.is_none() || question.subject.path().is_some(),
+        "--save needs a file or a trace, which names the dataset"
+    );
+    save.as_deref().map(settings::check_destination).transpose()?;
+    let answers = ask_about_writes(arguments, question)?;
+    if let Some(path) = save {
+        save_settings(path, caches_for(&answers))?;
+    }
+    super::writes::print("advise", *reporting, &answers)?;
+    Ok(Outcome::of_check(!check || caches_for(&answers).next().is_none()))
+}
+
+fn ask_about_writes(arguments: &Arguments, about: Question) -> Result<WriteAnswers> {
+    let Arguments { max_cache, max_chunk, then_read, writing, reporting, .. } = arguments;
+    let later = then_read.iter().map(|pattern| weighted(pattern, None)).collect::<Result<_>>()?;
+    let advice = Some(WriteAdviceOptions { max_cache: *max_cache, max_chunk: *max_chunk, later });
+    super::writes::answers(WriteQuestion { about, habits: writing.habits(), advice }, reporting)
+}
+
+fn caches_for(writes: &WriteAnswers) -> impl Iterator<Item = (&Setup, CacheSettings)> {
+    writes.datasets.iter().filter_map(|it: &WritesReport| Some((&it.about, it.applicable()?)))
 }
 
 fn needs_change(report: &AdviceReport) -> bool {
@@ -100,16 +166,19 @@ fn write_study(folder: &Path, question: &Question, report: &AdviceReport) -> Res
     Ok(())
 }
 
-fn save_settings(path: &Path, answers: &Answers<AdviceReport>) -> Result<()> {
-    let setting = |report: &AdviceReport| {
-        let file = PathBuf::from(report.about.file.as_ref()?);
+fn save_settings<'a>(
+    path: &Path,
+    caches: impl Iterator<Item = (&'a Setup, CacheSettings)>,
+) -> Result<()> {
+    let setting = |(about, cache): (&Setup, CacheSettings)| {
+        let file = PathBuf::from(about.file.as_ref()?).canonicalize().ok();
         Some(Setting {
-            file: file.canonicalize().ok(),
-            dataset: report.about.dataset.clone()?,
-            cache: report.applicable()?.cache,
+            file,
+            dataset: about.dataset.clone().filter(|name| !name.is_empty())?,
+            cache,
         })
     };
-    let settings: Vec<Setting> = answers.datasets.iter().filter_map(setting).collect();
+    let settings: Vec<Setting> = caches.filter_map(setting).collect();
     let saved = text::counted(settings.len() as u64, "setting");
     settings::save(path, settings)?;
     output::inform(&format!("saved {saved} in {}", path.display()));

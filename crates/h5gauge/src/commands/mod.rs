@@ -8,3 +8,4 @@ pub(crate) mod record;
 pub(crate) mod repack;
 pub(crate) mod site;
 pub(crate) mod storage;
+pub(crate) mod writes;

@@ -34,6 +34,9 @@ pub(crate) fn run(Arguments { reading, reporting }: Arguments) -> Result<Outcome
         matches!(question.subject, Subject::Imagined { chunks: None, filter: Some(_), .. });
     ensure!(!filters_nothing, "a filter needs chunks: add --chunks");
     let answers: Answers<ReadsReport> = ask(&Request::Reads(question), reporting.timeout, "reads")?;
+    if answers.program.as_ref().is_some_and(|it| it.write_seconds > it.read_seconds) {
+        output::inform("the program spends more on writing: `h5gauge writes --trace` counts that");
+    }
     print("reads", reporting, &answers).map(|()| Outcome::Done)
 }
 

@@ -16,7 +16,8 @@ use h5gauge_record::{self as record, Recorded, Setting, Trace, Usage};
 use crate::outcome::Outcome;
 use crate::output::{inform, warn};
 
-pub(super) const NOTHING_RECORDED: &str = "NO HDF5 READS WERE RECORDED. The likely reasons:
+pub(super) const NOTHING_RECORDED: &str =
+    "NO HDF5 READS WERE RECORDED, AND NO WRITES. The likely reasons:
   - the program opened no HDF5 file, or ended first;
   - it has HDF5 linked in statically, or reaches it through dlsym (as Julia, Java and ctypes do);
   - it reads with no libhdf5 at all (pyfive, netCDF-Java, kerchunk), or with one older than 1.10;
@@ -59,33 +60,20 @@ fn name_of(file: Option<&Path>, dataset: &str) -> String {
 
 fn summarise(trace: &Trace, usage: Option<Usage>, output: &Path) {
     trace.warnings.iter().for_each(|warning| warn(warning));
-    let written = trace
-        .datasets
-        .iter()
-        .filter(|it| it.written)
-        .map(|it| name_of(Some(it.file()), &it.dataset().to_string_lossy()));
-    let written: BTreeSet<_> = written.collect();
-    if !written.is_empty() {
-        let more = if written.len() > 5 {
-            format!(", and {} more", written.len() - 5)
-        } else {
-            String::new()
-        };
-        warn(&format!(
-            "the model covers reads only, and the program wrote to {}{more}",
-            text::joined(written.iter().take(5), ", ")
-        ));
-    }
-    let read = || trace.datasets.iter().filter(|it| it.selections() > 0);
+    let used = || trace.datasets.iter().filter(|it| it.selections() + it.writes() > 0);
     // One dataset has several entries if its file or its cache changed.
-    let names: BTreeSet<_> = read().map(|it| (it.file(), it.dataset())).collect();
+    let names: BTreeSet<_> = used().map(|it| (it.file(), it.dataset())).collect();
     if names.is_empty() && usage.is_none() {
         return warn(NOTHING_RECORDED);
     }
-    let reads = counted(read().map(Workload::selections).sum(), "read");
+    let calls = match (used().map(Workload::selections).sum(), used().map(Recorded::writes).sum()) {
+        (reads, 0) => counted(reads, "read"),
+        (0, writes) => counted(writes, "write"),
+        (reads, writes) => format!("{} and {}", counted(reads, "read"), counted(writes, "write")),
+    };
     let datasets = counted(names.len() as u64, "dataset");
     inform(&format!(
-        "recorded {reads} of {datasets}, and {} in HDF5. Next: h5gauge advise --trace {}",
+        "recorded {calls} of {datasets}, and {} in HDF5. Next: h5gauge advise --trace {}",
         text::duration(usage.unwrap_or_default().hdf5_seconds()),
         shell_path(output.as_os_str().as_encoded_bytes())
     ));

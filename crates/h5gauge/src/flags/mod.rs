@@ -1,12 +1,14 @@
 //! The flags that several commands share.
 
 mod reading;
+mod writing;
 
 use std::path::PathBuf;
 
 use clap::Args;
 use h5gauge_model::limits;
 pub(crate) use reading::{Reading, dims, weighted};
+pub(crate) use writing::Writing;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
 pub(crate) enum OutputFormat {

@@ -12,6 +12,9 @@ mod repack;
 mod storage;
 mod survey;
 mod trace;
+mod write_fixes;
+mod writes;
+mod written;
 
 pub(crate) use archive::summary_of;
 pub(crate) use attrs::AttrsView;
@@ -21,6 +24,7 @@ pub(crate) use filters::FiltersView;
 use h5gauge_model::text;
 use h5gauge_report::Block;
 use serde_json::Value;
+pub(crate) use written::ReadsAndWrites;
 
 use crate::flags::{OutputFormat, Reporting};
 

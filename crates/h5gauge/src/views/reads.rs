@@ -15,6 +15,9 @@ const COLUMNS: &str = "file dataset reader rdccNslots rdccNbytes rdccW0 evidence
 
 pub(super) fn title(about: &Setup) -> String {
     match (&about.file, &about.dataset) {
+        (Some(file), Some(dataset)) if dataset.is_empty() => {
+            format!("An unnamed dataset in {file}")
+        }
         (Some(file), Some(dataset)) => format!("{dataset} in {file}"),
         _ => format!("An array of {}", text::shape(&about.shape)),
     }

@@ -15,7 +15,7 @@ const SLIGHT_SHARE: f64 = 0.05;
 /// A fix is headlined if it saves this share of the run.
 const FELT_SHARE: f64 = 0.02;
 
-fn share(program: &Program) -> String {
+pub(super) fn share(program: &Program) -> String {
     let inside = duration(program.hdf5_seconds);
     match (program.seconds, program.processes) {
         (None, _) => format!("The program spent {inside} in HDF5."),
@@ -77,9 +77,7 @@ fn outlook<T>(answers: &Answers<T>, reports: &[&ReadsReport]) -> &'static str {
         {
             "There is nothing to gain here: its time goes elsewhere."
         }
-        _ if 2.0 * program.write_seconds > program.hdf5_seconds => {
-            "Most of that is writing, which this advice does not cover."
-        }
+        _ if 2.0 * program.write_seconds > program.hdf5_seconds => "Most of that is writing.",
         _ if is_unknown => "No fix was found, but some reads are outside the model.",
         _ if program.causes.is_empty()
             && reports.iter().all(|it| it.explanation.causes.is_empty())

@@ -69,7 +69,7 @@ fn whole_study_files_in_the_docs_are_valid() {
     studies.iter().for_each(|study| {
         drop(h5gauge_study::Spec::parse(&h5gauge_study::Source::new("example", study)).unwrap())
     });
-    assert_eq!(studies.len(), 4);
+    assert_eq!(studies.len(), 5);
 }
 
 #[test]
@@ -81,6 +81,7 @@ fn each_commands_help_has_examples_that_run() {
         "storage",
         "attrs",
         "reads",
+        "writes",
         "advise",
         "repack",
         "record",

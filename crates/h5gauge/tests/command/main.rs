@@ -17,3 +17,4 @@ mod slow_reads;
 mod study_files;
 #[cfg(target_os = "linux")]
 mod workers;
+mod writes;

@@ -4,6 +4,7 @@
 mod c_programs;
 mod hooks;
 mod processes;
+mod writers;
 
 use serde_json::json;
 

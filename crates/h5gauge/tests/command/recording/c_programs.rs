@@ -12,6 +12,7 @@ const BUILD: &str = r#"
     cp libhdf5-a.so libhdf5-b.so
     with() { copy=$1; shift; "$@" -O2 -I"$INCLUDE" -L. -lhdf5-$copy -Wl,-rpath,"$PWD"; }
     with a cc -o reader "$SOURCES/reader.c"
+    with a cc -o writer "$SOURCES/writer.c"
     with a c++ -o thrower "$SOURCES/thrower.cpp"
     with a cc -o plugin-a.so -shared -fPIC "$SOURCES/plugin.c"
     with b cc -o plugin-b.so -shared -fPIC "$SOURCES/plugin.c" -DTAIL_CALLS

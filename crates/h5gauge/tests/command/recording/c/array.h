@@ -1,4 +1,4 @@
-/* /data is 8x8 ints in chunks of 4x4, behind a filter that counts the chunks that HDF5 reads. */
+/* /data is 8x8 ints in chunks of 4x4, behind a filter that counts the chunks that HDF5 handles. */
 
 #include <hdf5.h>
 #include <stdio.h>
@@ -6,7 +6,7 @@
 
 enum { SIDE = 8, CHUNK_BYTES = 64, COUNTING_FILTER = 300 };
 
-static int chunks_read;
+static int chunks_read, chunks_written;
 static void (*on_chunk_read)(void);
 
 static inline hid_t checked(hid_t result) {
@@ -19,6 +19,8 @@ static inline size_t count_chunk(unsigned flags, size_t n, const unsigned *value
     if (flags & H5Z_FLAG_REVERSE) {
         chunks_read++;
         if (on_chunk_read) on_chunk_read();
+    } else {
+        chunks_written++;
     }
     return bytes;
 }
