@@ -12,12 +12,17 @@ use crate::{Dataset, Link, Name};
 /// Tiny chunks grow to about this, which costs little more to read than any one request does.
 const AMPLE_CHUNK_BYTES: u64 = 64 << 10;
 
+/// A dataset that can still grow gets no smaller chunks, or their index would soon outweigh them.
+const LEAST_GROWING_BYTES: u64 = 2 << 10;
+
 /// What `repack` can do for a file, as a walk of it has found.
 pub struct Rewrites {
     /// The command with no flags, or why it would refuse the file.
     pub command: Result<Command, String>,
     /// The datasets whose layout it cannot change.
     fixed: HashSet<String>,
+    /// For each dataset that can grow, the first axis along which it can.
+    growing: HashMap<String, usize>,
     /// What `--unchunk-small` would save.
     unchunked_bytes: u64,
     /// The version 1 B-trees of the other datasets.
@@ -26,7 +31,8 @@ pub struct Rewrites {
 
 impl Rewrites {
     pub fn new(command: Result<Command, String>) -> Self {
-        Self { command, fixed: HashSet::new(), unchunked_bytes: 0, old_index_bytes: 0 }
+        let (fixed, growing) = Default::default();
+        Self { command, fixed, growing, unchunked_bytes: 0, old_index_bytes: 0 }
     }
 
     fn refuse(&mut self, path: &str, reason: &str) {
@@ -57,6 +63,9 @@ impl Rewrites {
         }
         let is_fixed = dataset.obstacle_to_changing(&holding).is_some();
         self.fixed.extend(is_fixed.then(|| storage.path.clone()));
+        let mut axes = dataset.space.shape().iter().zip(&dataset.space.max_dims);
+        let growing = axes.position(|(length, max)| Some(*length) != *max);
+        self.growing.extend(growing.map(|axis| (storage.path.clone(), axis)));
         match dataset
             .saving_if_unchunked(storage.stored_bytes + storage.index_bytes)
             .filter(|_| !is_fixed)
@@ -120,7 +129,16 @@ impl Rewrites {
         match kind {
             FindingKind::UselessFilter => Some(command.filter(Some(&name), "auto")),
             _ if dataset.filters.contains(&SCALE_OFFSET) => None,
-            FindingKind::Padding => Some(command.chunks(&name, &fitted(chunk, shape))),
+            FindingKind::Padding => {
+                let mut tight = fitted(chunk, shape);
+                if let Some(&axis) = self.growing.get(&dataset.path) {
+                    let bytes =
+                        tight.iter().copied().fold(dataset.element_bytes, u64::saturating_mul);
+                    let least = LEAST_GROWING_BYTES / (bytes / tight[axis]).max(1);
+                    tight[axis] = tight[axis].max(least.min(chunk[axis]));
+                }
+                Some(command.chunks(&name, &tight))
+            }
             // Larger chunks would store what lies between the ones that were written.
             FindingKind::TinyChunks if !is_sparse => Some(
                 command.chunks(&name, &fitted(&grown(chunk, shape, dataset.element_bytes), shape)),

@@ -251,3 +251,10 @@ fn force_replaces_no_file_that_the_source_draws_on() {
     is_refused(&scratch, "h5gauge repack blocks.h5 block-0.h5 --force", "links to");
     scratch.run("repack blocks.h5 maps.h5 --force").gives(0, &["proved"]);
 }
+
+#[test]
+fn a_dataset_that_can_grow_is_not_given_chunks_of_one_value() {
+    let scratch = Scratch::new();
+    scratch.fixture("log.h5", "shape = [1]\nchunks = [65536]\ndtype = '<f8'\nunlimited = [0]");
+    scratch.run("storage log.h5").gives(0, &["--chunks /data=256\n"]);
+}
