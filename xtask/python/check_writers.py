@@ -3,6 +3,7 @@
 Advised fixes are then pasted into the program, which must store the same values with the writes promised.
 """
 
+import contextlib
 import os
 import re
 import sys
@@ -91,8 +92,9 @@ def with_fix(program: Program, fix: Any) -> Program:
             creation = f"{program.creation}\n{code}"
             return replace(program, creation=creation, write=program.write.replace("f['data']", "dset"))
         case "batch":
-            creation, then = f"{program.creation}\n{code}", f"store()\n{program.then}"
-            return replace(program, creation=creation, write="put(step, values(step))", flush="", then=then)
+            creation, then = f"{program.creation}\n{code}", f"batch_data.store()\n{program.then}"
+            write = "batch_data.put(step, values(step))"
+            return replace(program, creation=creation, write=write, flush="", then=then)
         case "presize":
             creation = replacing("for name, length", program.creation)
             return replace(program, creation=creation)
@@ -172,11 +174,44 @@ def check_run(path: Path) -> None:
     print(f"writers: frames: {after} chunk writes under `run`")
 
 
+def check_batches(path: Path) -> None:
+    """The code for a batch serves several datasets and several rows, and a misuse cannot pass."""
+
+    def code(*pattern: str) -> str:
+        array = ["--shape", "210x4", "--chunks", "100x4", "--dtype", "f4", "--filter", "gzip"]
+        fixes = report("advise", "--write", *array, *pattern, "--append", 0, "--flush-every", 1)["fixes"]
+        return str(next(fix["code"] for fix in fixes if fix["fix"] == "batch"))
+
+    values = np.arange(840, dtype="f4").reshape(210, 4)
+    with h5py.File(path, "w") as file:
+        names: dict[str, Any] = {"f": file, "np": np}
+        for name, pattern in (
+            ("a", ["--pattern", "rows"]),
+            ("b", ["--select", "i:i+7", "--for", "i=0:210:7"]),
+        ):
+            file.create_dataset(name, (0, 4), "f4", maxshape=(None, 4), chunks=(100, 4))
+            exec(re.sub(r"(batch_|[/\"])data", rf"\g<1>{name}", code(*pattern)), names)
+        single, several = names["batch_a"], names["batch_b"]
+        for step in range(210):
+            single.put(step, values[step])
+            if step % 7 == 0:
+                several.put_range(step, step + 7, -values[step : step + 7])
+        for index, row in ((-1, values[0]), (209, values[0]), (210, 1.5)):
+            with contextlib.suppress(IndexError, ValueError):
+                single.put(index, row)
+                sys.exit(f"FAILED: a batch took {row} at {index}")
+        single.store()
+        several.store()
+        require(np.array_equal(file["a"], values) and np.array_equal(file["b"], -values), "batches differ")
+    print("writers: batches keep their values, and refuse a misuse")
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch).resolve() / "stream.h5"
         check("frames", FRAMES, "capacity", path, pastes=3)
         check_run(path)
+        check_batches(path)
         check("a SWMR logger", SWMR_LOGGER, "flush", path, pastes=3)
         check("a SWMR logger on 1.14", replace(SWMR_LOGGER, python=os.environ["OLDER_PYTHON"]), "flush", path)
         check("netCDF4 along time", ALONG_TIME, "flush", path)

@@ -65,8 +65,23 @@ impl Place<'_> {
                 ))
             }
             (Language::Dask, _) => Some(format!("array = da.from_array(dset, chunks={lengths})")),
-            _ => handle(language)
-                .map(|(handle, ending)| python_loop(&blocks.pattern, handle, ending)),
+            _ => handle(language).map(|(handle, ending)| {
+                python_loop(&blocks.pattern, handle, ending) + &corner(&blocks.pattern, handle)
+            }),
         })
     }
+}
+
+/// A comment on where a block starts, unless that is the origin.
+fn corner(pattern: &PatternText, handle: &str) -> String {
+    let start = |index| str::split(index, ':').next().filter(|it| !it.is_empty()).unwrap_or("0");
+    let starts: Vec<_> = pattern.select.split(',').map(start).collect();
+    if starts.iter().all(|start| *start == "0") {
+        return String::new();
+    }
+    let zeros = vec!["0"; starts.len()].join(", ");
+    format!(
+        "  # block[{zeros}] is {handle}[{}]: subtract that from your indices",
+        starts.join(", ")
+    )
 }

@@ -1,23 +1,11 @@
 //! Lines to paste into a program that writes. None opens a file in a mode that would empty it.
 
-use h5gauge_model::writes::{Blocks, Plan, Writing};
+use h5gauge_model::writes::Plan;
 use h5gauge_model::{CacheSettings, quote, text};
 
+use super::batch;
+use super::place::{Place, tuple};
 use crate::language::Language;
-
-/// The dataset that the lines are about.
-pub(super) struct Place<'a> {
-    pub(super) file: &'a [u8],
-    pub(super) dataset: &'a [u8],
-    /// The program creates it.
-    pub(super) is_new: bool,
-    pub(super) language: Language,
-    pub(super) writing: &'a Writing<'a>,
-}
-
-fn tuple(lengths: &[u64]) -> String {
-    format!("({}{})", text::joined(lengths, ", "), if lengths.len() == 1 { "," } else { "" })
-}
 
 impl Place<'_> {
     /// `None` unless there are lines for each part of the plan.
@@ -28,27 +16,9 @@ impl Place<'_> {
             plan.full_shape.as_ref().map(|shape| self.full_shape(shape)),
             plan.chunk_shape.as_ref().map(|chunk| Some(self.chunks(chunk))),
             plan.flush_every.map(|every| Some(self.flush_every(every))),
-            plan.blocks.as_ref().map(|blocks| self.blocks(blocks)),
+            plan.blocks.as_ref().map(|blocks| batch::code(self, blocks)),
         ];
         Some(parts.into_iter().flatten().collect::<Option<Vec<_>>>()?.join("\n"))
-    }
-
-    fn is_netcdf(&self) -> bool {
-        matches!(self.language, Language::Netcdf4 | Language::Xarray)
-    }
-
-    fn in_python(&self) -> String {
-        quote::python(self.dataset)
-    }
-
-    /// netCDF stores a variable that is named like a dimension under another name.
-    fn variable(&self) -> String {
-        let path = String::from_utf8_lossy(self.dataset).replace("_nc4_non_coord_", "");
-        text::python_string(path.trim_start_matches('/'))
-    }
-
-    fn flush(&self) -> &'static str {
-        if self.is_netcdf() { "nc.sync()" } else { "f.flush()" }
     }
 
     fn cache(&self, CacheSettings { nslots, nbytes, w0 }: &CacheSettings) -> String {
@@ -138,41 +108,5 @@ impl Place<'_> {
             Language::Rust => format!("if {test} {{ file.flush()?; }}  // {about}"),
             _ => format!("if {test}:  # {about}\n    {}", self.flush()),
         }
-    }
-
-    fn blocks(&self, Blocks { axis, length, ends }: &Blocks) -> Option<String> {
-        let (handle, arrays) = match self.language {
-            Language::H5py | Language::Dask => ("dset", "np"),
-            // A masked value must stay masked.
-            Language::Netcdf4 | Language::Xarray => ("var", "np.ma"),
-            Language::C | Language::Rust => return None,
-        };
-        let Writing { dataset, outline, .. } = self.writing;
-        let index = |along: &str| {
-            let axes = ends.iter().zip(dataset.geometry.shape()).enumerate();
-            let each = axes.map(|(nth, ((first, last), whole))| match nth == *axis {
-                true => along.to_owned(),
-                false if last - first + 1 == *whole => ":".into(),
-                false => format!("{first}:{}", last + 1),
-            });
-            format!("{handle}[{}]", text::joined(each, ", "))
-        };
-        let grows = outline.resizes > 0 && !self.is_netcdf();
-        let flushes = outline.flushes + outline.reopenings > 0;
-        let lines = [
-            Some("held = {}\ndef store():  # call it once more at the end\n    if held:".into()),
-            Some("        start, end = min(held), max(held) + 1".into()),
-            grows
-                .then(|| format!("        dset.resize(max(end, dset.shape[{axis}]), axis={axis})")),
-            Some(format!(
-                "        {} = {arrays}.stack([held.pop(i) for i in range(start, end)], axis={axis})",
-                index("start:end")
-            )),
-            flushes.then(|| format!("        {}", self.flush())),
-            Some(format!("def put(i, values):  # in place of {} = values", index("i"))),
-            Some(format!("    held[i] = {arrays}.array(values, copy=True)")),
-            Some(format!("    if (i + 1) % {length} == 0:\n        store()")),
-        ];
-        Some(text::joined(lines.into_iter().flatten(), "\n"))
     }
 }

@@ -10,7 +10,7 @@ use h5gauge_model::writes::{Counts, Outline, Routine, Script, Writing};
 use h5gauge_model::{Dataset, Geometry, Layout, Reader, limits, text};
 
 use super::answer::{WriteHabits, WritesReport};
-use super::code::Place;
+use super::place::Place;
 use super::{WriteQuestion, fixes};
 use crate::answer::{Progress, Setup};
 use crate::language::Language;

@@ -7,7 +7,7 @@ use h5gauge_model::{Abridge, Pattern};
 
 use super::WriteAdviceOptions;
 use super::answer::{WriteFix, WritesReport};
-use super::code::Place;
+use super::place::Place;
 use crate::fix::{DatasetName, rank_by};
 use crate::language::Language;
 use crate::program::Program;

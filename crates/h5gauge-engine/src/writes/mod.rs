@@ -1,9 +1,11 @@
 //! What some writes cost, and what fixes them.
 
 mod answer;
+mod batch;
 mod code;
 mod described;
 mod fixes;
+mod place;
 mod recorded;
 
 pub use answer::{WriteAnswers, WriteFix, WriteHabits, WritesReport};

@@ -11,7 +11,7 @@ use h5gauge_model::{
 use h5gauge_record::{History, Recorded, Trace, Usage};
 
 use super::answer::{WriteAnswers, WriteHabits, WritesReport};
-use super::code::Place;
+use super::place::Place;
 use super::{WriteQuestion, fixes};
 use crate::answer::Setup;
 use crate::language::Language;

@@ -27,6 +27,11 @@ impl Pricing<'_> {
     /// Blocks of at most `budget` bytes. Reads that must keep their order can have only one block.
     pub fn blocks(&self, budget: u64, keeps_order: bool) -> Result<Option<(Blocks, Cost)>> {
         let Region(Some(ends)) = self.workload.region()? else { return Ok(None) };
+        // Random reads just miss the edges, which the next run may not. A whole axis also keeps its indices.
+        let widened = |((first, last), whole): ((u64, u64), &u64)| {
+            if last - first + 1 >= whole - whole / 10 { (0, whole - 1) } else { (first, last) }
+        };
+        let ends = Vec::from_iter(ends.into_iter().zip(self.dataset.geometry.shape()).map(widened));
         let mut best: Option<(Blocks, Cost)> = None;
         for bytes in [MODEST_BYTES.min(budget), budget] {
             let Some(shape) = self.block_shape(&ends, bytes) else { continue };

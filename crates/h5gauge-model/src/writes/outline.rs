@@ -27,7 +27,7 @@ pub struct Outline {
     /// For each axis, the first and the last position written. Empty if there is none.
     pub(super) ends: Vec<(u64, u64)>,
     /// The shape of a box that can hold any one write.
-    pub(super) widest: Vec<u64>,
+    pub widest: Vec<u64>,
     /// For each axis, whether no write starts before the one that it follows.
     pub(super) is_ordered: Vec<bool>,
     pub(super) sample: Vec<Selection>,
