@@ -190,7 +190,7 @@ def check_batches(path: Path) -> None:
             ("b", ["--select", "i:i+7", "--for", "i=0:210:7"]),
         ):
             file.create_dataset(name, (0, 4), "f4", maxshape=(None, 4), chunks=(100, 4))
-            exec(re.sub(r"(batch_|[/\"])data", rf"\g<1>{name}", code(*pattern)), names)
+            exec(code(*pattern).replace("DATASET", name), names)
         single, several = names["batch_a"], names["batch_b"]
         for step in range(210):
             single.put(step, values[step])
