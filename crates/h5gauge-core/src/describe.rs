@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use h5gauge_file::header::Header;
-use h5gauge_file::{Attribute, Body, Container, Dataset, Description, Object, ReadAt};
+use h5gauge_file::{Attribute, Body, Container, Creation, Dataset, Description, Object, ReadAt};
 
 use crate::ffi::{self, Datatype, Kind};
 use crate::open::Opened;
@@ -64,17 +64,24 @@ pub(crate) fn object(
             value,
         });
     }
+    // The library has just read this header, so only a writer can have made it unreadable.
+    let (bytes, addressing) = (Parsed(&*opened.medium.source), opened.medium.superblock.addressing);
+    let header = Header::read(&bytes, addressing, address).unwrap_or_default();
     let body = match kind {
         Kind::Group => Body::Group(links),
         Kind::Datatype => Body::Datatype(Datatype::committed(&object)?.describe()?),
         Kind::Dataset => {
             let dataset = ffi::Dataset::of(object)?;
             let (datatype, space) = (dataset.datatype().clone(), dataset.space().clone());
-            Body::Dataset(Box::new(Dataset { datatype, space, creation: dataset.creation()? }))
+            // Copying the creation properties is the dearest step.
+            let creation = if header.is_plain_dataset {
+                Creation::contiguous()
+            } else {
+                dataset.creation()?
+            };
+            debug_assert_eq!(format!("{creation:?}"), format!("{:?}", dataset.creation()?));
+            Body::Dataset(Box::new(Dataset { datatype, space, creation }))
         }
     };
-    // The library has just read this header, so only a writer can have made it unreadable.
-    let header =
-        Header::read(&Parsed(&*opened.medium.source), opened.medium.superblock.addressing, address);
-    Ok(Object { path, address, header: header.unwrap_or_default(), attributes, body })
+    Ok(Object { path, address, header, attributes, body })
 }

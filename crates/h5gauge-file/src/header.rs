@@ -5,12 +5,15 @@ use crate::raw::{Addressing, ReadAt};
 
 const DATASPACE: u16 = 0x01;
 const DATATYPE: u16 = 0x03;
+const FILL: u16 = 0x05;
+const EXTERNAL_FILES: u16 = 0x07;
 const LAYOUT: u16 = 0x08;
 const COMMENT: u16 = 0x0d;
 const CONTINUATION: u16 = 0x10;
 const DRIVER_INFO: u16 = 0x14;
 
-/// The class of a layout.
+/// Classes of layout.
+const CONTIGUOUS: u8 = 1;
 const VIRTUAL: u8 = 3;
 /// The message lies elsewhere, and its body says where.
 const SHARED: u8 = 0x2;
@@ -28,12 +31,15 @@ pub struct Header {
     /// Of a virtual dataset's list of sources.
     pub mapping_version: Option<u8>,
     pub has_comment: bool,
+    /// A contiguous dataset in this file, whose fill value is the default.
+    pub is_plain_dataset: bool,
 }
 
 impl Header {
     /// `None` if what lies at `address` is not a whole header.
     pub fn read(file: &dyn ReadAt, addressing: Addressing, address: u64) -> Option<Self> {
         let mut header = Self::default();
+        let (mut is_contiguous, mut fills_zeros, mut is_external) = (false, false, false);
         header.version = each_message(file, addressing, address, &mut |kind, body| {
             let first = body.first().copied();
             match kind {
@@ -41,15 +47,27 @@ impl Header {
                 DATATYPE => header.datatype_version = first.map(|byte| byte >> 4),
                 LAYOUT => {
                     header.layout_version = first;
+                    is_contiguous = matches!(body, [3..=5, CONTIGUOUS, ..]);
                     if let [4..=u8::MAX, VIRTUAL, heap_id @ ..] = body {
                         header.mapping_version = first_in_heap(file, addressing, heap_id);
                     }
                 }
+                FILL => fills_zeros = is_default_fill(body),
+                EXTERNAL_FILES => is_external = true,
                 COMMENT => header.has_comment = true,
                 _ => {}
             }
         })?;
-        Some(header)
+        Some(Self { is_plain_dataset: is_contiguous && fills_zeros && !is_external, ..header })
+    }
+}
+
+/// Whether a fill message sets no value, and has storage filled on allocation or if a value is set.
+fn is_default_fill(body: &[u8]) -> bool {
+    match body {
+        [2, _allocation, 0 | 2, 1, 0, 0, 0, 0, ..] => true,
+        [3, flags, ..] => matches!(flags >> 2, 0 | 2),
+        _ => false,
     }
 }
 

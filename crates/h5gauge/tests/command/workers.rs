@@ -13,8 +13,8 @@ fn while_running(arguments: &str, script: &str) -> Run {
     scratch.fixture("slow.h5", "shape = [1000000]\nchunks = [1000000]\ndtype = 'u1'\ngzip = 1");
     // Whatever is started in the background inherits an ignored SIGINT, and so may this test.
     scratch.shell(&format!(
-        "ulimit -c 0; env --default-signal=INT h5gauge {arguments} & pid=$!
-         until worker=$(cat /proc/$pid/task/*/children) && [ -n \"$worker\" ]; do sleep 0.05; done
+        "ulimit -c 0; env --default-signal=INT h5gauge {arguments} --max-work 1000000000000 & pid=$!
+         until worker=$(cat /proc/$pid/task/*/children) && [ -n \"$worker\" ]; do [ -e /proc/$pid ]; sleep 0.05; done
          worker=${{worker% }}
          until [ $(cut -d' ' -f14 /proc/$worker/stat) -gt 20 ]; do [ -e /proc/$worker ]; sleep 0.05; done
          {script}"
