@@ -156,7 +156,9 @@ def try_trace() -> Tally:
     done = report("repack", source, "copy.h5", "--trace", "job.trace")
     require(done["datasets"][0]["gain"] > 10, f"the trace gains little: {done}")
     with h5py.File("copy.h5") as file:
-        require(file["data"].chunks[0] == 300, "a column spans several chunks")
+        rows, columns = file["data"].chunks
+        decoded = -(-300 // rows) * rows * columns
+        require(decoded < 300 * 4000 / 10, f"in chunks of {rows}x{columns}, a column decodes over a tenth")
     refusal = run(H5GAUGE, "repack", "copy.h5", "again.h5", "--trace", "job.trace").stderr
     require("no reads of this file" in refusal, "a trace of another file is taken")
     tally = Tally()
