@@ -20,6 +20,8 @@ mod open;
 pub mod progress;
 pub mod reads;
 #[doc(hidden)]
+pub mod remote;
+#[doc(hidden)]
 pub mod repack;
 mod source;
 pub mod storage;

@@ -7,7 +7,7 @@ use anyhow::Result;
 use h5gauge_file::{Superblock, Writer};
 
 use crate::blame;
-use crate::ffi::File;
+use crate::ffi::{File, Merging};
 use crate::medium::Medium;
 use crate::source::{Disk, Heartbeat, Parsed, Watched, Watcher};
 
@@ -41,12 +41,20 @@ impl Origin {
     }
 
     pub(crate) fn open_watched(&self, watchers: Vec<Rc<dyn Watcher>>) -> Result<Opened> {
+        self.open_with(watchers, Merging::AsByDefault)
+    }
+
+    pub(crate) fn open_with(
+        &self,
+        watchers: Vec<Rc<dyn Watcher>>,
+        merging: Merging,
+    ) -> Result<Opened> {
         let medium = self.medium()?;
         let source =
             watchers.into_iter().fold(Heartbeat::around(medium.source.clone()), Watched::around);
         let name = medium.path.as_deref().unwrap_or(Path::new("fixture"));
         let swmr = medium.writer.as_ref().is_some_and(Writer::allows_swmr_readers);
-        match File::open(name, source, swmr) {
+        match File::open(name, source, swmr, merging) {
             Ok(file) => Ok(Opened { file, medium }),
             Err(error) => Err(blame::for_opening(&medium, error)),
         }

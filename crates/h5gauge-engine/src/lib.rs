@@ -16,6 +16,7 @@ mod language;
 mod program;
 mod question;
 mod reads;
+pub mod remote;
 pub mod repack;
 pub mod settings;
 mod snippets;

@@ -24,6 +24,8 @@ pub mod price;
 pub mod quote;
 mod reader;
 mod region;
+#[doc(hidden)]
+pub mod remote;
 mod scale;
 mod selection;
 mod simulate;

@@ -55,6 +55,12 @@ pub const TRACE_BYTES: u64 = 1 << 31;
 /// Bytes of memory that a rewrite may use for data, unless `--max-memory` says otherwise.
 #[doc(hidden)]
 pub const DEFAULT_REWRITE_MEMORY: u64 = 1 << 30;
+/// The library's reads past which the requests of remote clients are extrapolated.
+#[doc(hidden)]
+pub const REMOTE_READS: u64 = 2_000_000;
+/// Bytes that the settings advised for a remote client may hold.
+#[doc(hidden)]
+pub const REMOTE_MEMORY: u64 = 1 << 29;
 /// Seconds that libhdf5 may go without progress, unless `--timeout` says otherwise.
 pub const DEFAULT_STALL_SECONDS: u64 = 20;
 

@@ -33,7 +33,25 @@ impl Object {
         Ok(names.into_iter().map(|(name, _)| name).collect())
     }
 
+    /// In the order of their creation if that is tracked, and else of their names.
+    pub(crate) fn attributes_as_h5py_lists(&self) -> Result<Vec<Name>> {
+        let index = match self.tracks_order_of_attributes()? {
+            true => H5_index_t::H5_INDEX_CRT_ORDER,
+            false => H5_index_t::H5_INDEX_NAME,
+        };
+        let names = self.attributes_by(index, H5_iter_order_t::H5_ITER_INC)?;
+        Ok(names.into_iter().map(|(name, _)| name).collect())
+    }
+
     fn attributes_as_stored(&self) -> Result<Vec<(Name, Option<u64>)>> {
+        self.attributes_by(H5_index_t::H5_INDEX_NAME, H5_iter_order_t::H5_ITER_NATIVE)
+    }
+
+    fn attributes_by(
+        &self,
+        index: H5_index_t,
+        order: H5_iter_order_t,
+    ) -> Result<Vec<(Name, Option<u64>)>> {
         unsafe extern "C" fn add(
             _: hid_t,
             name: *const c_char,
@@ -49,7 +67,6 @@ impl Object {
             0
         }
         let mut names: Vec<(Name, Option<u64>)> = Vec::new();
-        let (index, order) = (H5_index_t::H5_INDEX_NAME, H5_iter_order_t::H5_ITER_NATIVE);
         // SAFETY: `names` outlives the iteration.
         checked(|| unsafe {
             H5Aiterate2(

@@ -2,7 +2,7 @@
 
 use std::ffi::{c_uint, c_void};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use h5gauge_file::{Creation, Dataspace, Type};
 use h5gauge_model::{CacheSettings, Selection, Span};
 use hdf5::globals::H5P_DATASET_ACCESS;
@@ -10,10 +10,14 @@ use hdf5_sys::h5d::*;
 use hdf5_sys::h5p::*;
 
 use super::{
-    DatasetOptions, Datatype, Elements, File, Id, Object, SpaceId, Values, ask, budget, c_name,
-    checked, creation, plain,
+    DatasetOptions, Datatype, Elements, File, Id, LibraryError, Object, SpaceId, Values, ask,
+    budget, c_name, checked, creation, driver, plain,
 };
 use crate::progress;
+
+unsafe extern "C" {
+    fn H5Dget_chunk_storage_size(dataset: i64, origin: *const u64, bytes: *mut u64) -> i32;
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum IndexKind {
@@ -187,6 +191,32 @@ impl Dataset {
             .get(number as usize)
             .copied();
         kind.ok_or_else(|| anyhow::anyhow!("a dataset has an unknown chunk index"))
+    }
+
+    /// The offset and the length of a stored chunk, found as a read finds it, by one walk down the
+    /// index. The chunk is not read, and `room` is reserved but never touched.
+    pub(crate) fn look_up_chunk(
+        &self,
+        origin: &[u64],
+        room: &mut Vec<u8>,
+    ) -> Result<Option<(u64, u64)>> {
+        ensure!(origin.len() == self.space().max_dims.len(), "a chunk has the wrong rank");
+        let (id, origin, mut bytes, mut mask) = (self.id(), origin.as_ptr(), 0, 0);
+        let is_missing = |error: &LibraryError| error.reason.contains("not allocated");
+        // SAFETY: the coordinate has the dataset's rank, and the number is valid to write to.
+        match checked(|| unsafe { H5Dget_chunk_storage_size(id, origin, &mut bytes) }) {
+            Err(error) if !error.downcast_ref().is_some_and(is_missing) => return Err(error),
+            _ if bytes == 0 => return Ok(None),
+            _ => room.try_reserve(bytes as usize)?,
+        }
+        let (buffer, mut capacity) = (room.as_mut_ptr().cast(), room.capacity());
+        let offset = driver::offset_of(|| {
+            // SAFETY: as above, and the buffer has the capacity that we say.
+            checked(|| unsafe {
+                H5Dread_chunk2(id, H5P_DEFAULT, origin, &mut mask, buffer, &mut capacity)
+            })
+        })?;
+        Ok(Some((offset, bytes)))
     }
 
     /// The library's list of chunks, whose coordinates can be wrong: see `crate::chunks`.

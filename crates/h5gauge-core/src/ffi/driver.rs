@@ -3,7 +3,7 @@
 //!
 //! The two structures are declared after `H5FDdevelop.h`, because the sys crate's do not match it.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::ffi::{CStr, OsStr, c_char, c_int, c_uint, c_ulong, c_void};
 use std::mem::MaybeUninit;
 use std::os::unix::ffi::OsStrExt;
@@ -78,6 +78,8 @@ struct OpenFile {
 #[derive(Clone)]
 pub(super) enum Backing {
     ReadOnly(Rc<dyn ByteSource>),
+    /// Read-only too, with no accumulator and no sieve.
+    Unmerged(Rc<dyn ByteSource>),
     Draft(Rc<Draft>),
     Scratch(Rc<Scratch>),
     Staged(Rc<Staged>),
@@ -86,7 +88,7 @@ pub(super) enum Backing {
 impl Backing {
     fn source(&self) -> &dyn ByteSource {
         match self {
-            Self::ReadOnly(source) => &**source,
+            Self::ReadOnly(source) | Self::Unmerged(source) => &**source,
             Self::Draft(draft) => &**draft,
             Self::Scratch(scratch) => &**scratch,
             Self::Staged(staged) => &**staged,
@@ -107,6 +109,8 @@ const DRIVER_VALUE: c_int = 401;
 thread_local! {
     /// What backs the file that is being opened.
     static OPENING: RefCell<Option<Backing>> = const { RefCell::new(None) };
+    /// While this is set, raw data is not read. It holds the offset of the last that was asked for.
+    static SPARED: Cell<Option<u64>> = const { Cell::new(None) };
 }
 
 static DRIVER: LazyLock<hid_t> = LazyLock::new(|| {
@@ -152,6 +156,14 @@ pub(super) fn open_with(access: &Id, backing: Backing, open: impl FnOnce() -> hi
     file
 }
 
+/// Where `read` would find its raw data. Its buffer is left as it was.
+pub(super) fn offset_of(read: impl FnOnce() -> Result<c_int>) -> Result<u64> {
+    SPARED.set(Some(0));
+    let outcome = read();
+    let offset = SPARED.take().unwrap_or_default();
+    outcome.map(|_| offset)
+}
+
 unsafe extern "C" fn open(
     name: *const c_char,
     _flags: c_uint,
@@ -178,6 +190,7 @@ extern "C" fn close(_file: Box<OpenFile>) -> c_int {
 extern "C" fn query(file: Option<&OpenFile>, flags: &mut MaybeUninit<c_ulong>) -> c_int {
     flags.write(match file.map(|file| &file.backing) {
         Some(Backing::ReadOnly(_) | Backing::Scratch(_)) => DEFAULT_DRIVER_FEATURES | SUPPORTS_SWMR,
+        Some(Backing::Unmerged(_)) => SUPPORTS_SWMR,
         Some(Backing::Staged(_)) => DEFAULT_DRIVER_FEATURES,
         Some(Backing::Draft(_)) | None => 0,
     });
@@ -210,6 +223,10 @@ unsafe extern "C" fn read(
         MEM_BTREE => Purpose::BTree,
         _ => Purpose::Other,
     };
+    if purpose == Purpose::RawData && SPARED.get().is_some() {
+        SPARED.set(Some(offset));
+        return 0;
+    }
     // SAFETY: the library lends `bytes` bytes for the length of the call. They come uninitialised,
     // which no slice may be, so they are zeroed first.
     let buffer = unsafe {
@@ -230,7 +247,7 @@ unsafe extern "C" fn write(
     // SAFETY: the library lends `bytes` bytes for the length of the call.
     let bytes = unsafe { std::slice::from_raw_parts(buffer.cast(), bytes) };
     match &file.backing {
-        Backing::ReadOnly(_) => return -1,
+        Backing::ReadOnly(_) | Backing::Unmerged(_) => return -1,
         Backing::Draft(draft) => draft.write(offset, bytes),
         Backing::Scratch(scratch) => scratch.write(kind == MEM_DRAW, offset, bytes),
         Backing::Staged(staged) => staged.write(offset, bytes),
@@ -240,7 +257,7 @@ unsafe extern "C" fn write(
 
 extern "C" fn truncate(file: &OpenFile, _: hid_t, _closing: bool) -> c_int {
     match &file.backing {
-        Backing::ReadOnly(_) => {}
+        Backing::ReadOnly(_) | Backing::Unmerged(_) => {}
         Backing::Draft(draft) => draft.resize(file.end_of_addresses),
         Backing::Scratch(scratch) => scratch.file.resize(file.end_of_addresses),
         Backing::Staged(staged) => staged.resize(file.end_of_addresses),

@@ -31,6 +31,14 @@ pub(crate) struct File {
     pub(super) id: Id,
 }
 
+/// Whether the library joins reads that lie near each other.
+#[derive(Clone, Copy)]
+pub(crate) enum Merging {
+    AsByDefault,
+    /// As under h5py's driver for file-like objects.
+    Never,
+}
+
 /// What belongs to the file as a whole.
 pub(crate) struct FileSizes {
     pub(crate) user_block: u64,
@@ -69,7 +77,12 @@ pub(super) fn bound(format: Format) -> H5F_libver_t {
 
 impl File {
     /// With `swmr`, as a reader beside a writer does.
-    pub(crate) fn open(name: &Path, source: Rc<dyn ByteSource>, swmr: bool) -> Result<Self> {
+    pub(crate) fn open(
+        name: &Path,
+        source: Rc<dyn ByteSource>,
+        swmr: bool,
+        merging: Merging,
+    ) -> Result<Self> {
         filters::register();
         let (name, access) =
             (c_name(name.as_os_str().as_bytes())?, Id::own(plain!(H5Pcreate(*H5P_FILE_ACCESS)))?);
@@ -77,7 +90,11 @@ impl File {
         let flags = if swmr { H5F_ACC_RDONLY | H5F_ACC_SWMR_READ } else { H5F_ACC_RDONLY };
         // SAFETY: the name ends in NUL.
         let open = || unsafe { H5Fopen(name.as_ptr(), flags, access.0) };
-        Ok(Self { id: driver::open_with(&access, Backing::ReadOnly(source), open)? })
+        let backing = match merging {
+            Merging::AsByDefault => Backing::ReadOnly(source),
+            Merging::Never => Backing::Unmerged(source),
+        };
+        Ok(Self { id: driver::open_with(&access, backing, open)? })
     }
 
     /// Makes a file in memory, lets `fill` write to it, and returns its bytes.
@@ -120,21 +137,11 @@ impl File {
         let creation = Id::own(plain!(H5Fget_create_plist(self.id.0)))?;
         let (mut info, mut user_block, mut address_bytes, mut length_bytes) =
             (H5F_info2_t::default(), 0, 0, 0);
-        let (mut strategy, mut page_bytes) = (0_i32, 0);
-        // SAFETY: each call writes to the values that it is given, and skips a null pointer.
+        // SAFETY: each call writes to the values that it is given.
         unsafe {
             checked(|| H5Fget_info2(self.id.0, &mut info))?;
             checked(|| H5Pget_userblock(creation.0, &mut user_block))?;
             checked(|| H5Pget_sizes(creation.0, &mut address_bytes, &mut length_bytes))?;
-            checked(|| {
-                H5Pget_file_space_strategy(
-                    creation.0,
-                    (&raw mut strategy).cast(),
-                    null_mut(),
-                    null_mut(),
-                )
-            })?;
-            checked(|| H5Pget_file_space_page_size(creation.0, &mut page_bytes))?;
         }
         let sum = |parts: &[u64]| parts.iter().fold(0_u64, |sum, part| sum.saturating_add(*part));
         Ok(FileSizes {
@@ -148,9 +155,22 @@ impl File {
             ]),
             address_bytes,
             length_bytes,
-            page_bytes: (strategy == H5F_fspace_strategy_t::H5F_FSPACE_STRATEGY_PAGE as i32)
-                .then_some(page_bytes),
+            page_bytes: self.page_bytes()?,
         })
+    }
+
+    /// `None` unless the file is paged.
+    pub(crate) fn page_bytes(&self) -> Result<Option<u64>> {
+        let creation = Id::own(plain!(H5Fget_create_plist(self.id.0)))?;
+        let (mut strategy, mut page_bytes) = (0_i32, 0);
+        // SAFETY: each call writes to the values that it is given, and skips a null pointer.
+        unsafe {
+            let strategy = (&raw mut strategy).cast();
+            checked(|| H5Pget_file_space_strategy(creation.0, strategy, null_mut(), null_mut()))?;
+            checked(|| H5Pget_file_space_page_size(creation.0, &mut page_bytes))?;
+        }
+        Ok((strategy == H5F_fspace_strategy_t::H5F_FSPACE_STRATEGY_PAGE as i32)
+            .then_some(page_bytes))
     }
 
     /// Fixes the size of the metadata cache. Left alone it grows to hundreds of megabytes in

@@ -6,12 +6,13 @@ use std::mem::transmute;
 use anyhow::Result;
 use h5gauge_file::{Link, LinkTarget, Name};
 use hdf5_sys::h5::{H5_ih_info_t, H5_index_t, H5_iter_order_t};
+use hdf5_sys::h5g::{H5G_info_t, H5Gget_create_plist, H5Gget_info};
 use hdf5_sys::h5i::{H5I_type_t, H5Iget_type, hid_t};
 use hdf5_sys::h5l::{H5L_info2_t, H5Lget_val, H5Literate2};
 use hdf5_sys::h5o::*;
-use hdf5_sys::h5p::H5P_DEFAULT;
+use hdf5_sys::h5p::{H5P_CRT_ORDER_TRACKED, H5P_DEFAULT, H5Pget_link_creation_order};
 
-use super::{File, Id, ask, c_name, checked};
+use super::{File, Id, ask, c_name, checked, plain};
 use crate::progress;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,6 +74,13 @@ impl Object {
         Id::own(checked(|| unsafe { H5Oopen(file.id.0, path.as_ptr(), H5P_DEFAULT) })).map(Self)
     }
 
+    /// The object that a link of this group leads to.
+    pub(crate) fn child(&self, name: &Name) -> Result<Self> {
+        let name = c_name(&name.0)?;
+        // SAFETY: the name ends in NUL.
+        Id::own(checked(|| unsafe { H5Oopen(self.0.0, name.as_ptr(), H5P_DEFAULT) })).map(Self)
+    }
+
     pub(crate) fn at_address(file: &File, address: u64) -> Result<Self> {
         // SAFETY: a token is 16 plain bytes.
         Id::own(checked(|| unsafe {
@@ -122,8 +130,44 @@ impl Object {
         })
     }
 
+    pub(super) fn tracks_order_of_attributes(&self) -> Result<bool> {
+        let mut info = NativeInfo::default();
+        // SAFETY: `NativeInfo` has the layout of the structure that the library writes.
+        checked(|| unsafe {
+            H5Oget_native_info(self.0.0, (&raw mut info).cast(), H5O_NATIVE_INFO_HDR)
+        })?;
+        Ok(info.header.flags & H5O_HDR_ATTR_CRT_ORDER_TRACKED != 0)
+    }
+
     /// A group's links, in no particular order. More than `at_most` is an error.
     pub(crate) fn links(&self, at_most: usize) -> Result<Vec<Link>> {
+        self.links_by(H5_index_t::H5_INDEX_NAME, H5_iter_order_t::H5_ITER_NATIVE, at_most)
+    }
+
+    /// h5py counts them first, and then takes them in order of creation if that is tracked.
+    pub(crate) fn links_as_h5py_lists(&self, at_most: usize) -> Result<Vec<Link>> {
+        let (creation, mut order) = (Id::own(plain!(H5Gget_create_plist(self.0.0)))?, 0);
+        // SAFETY: zeros are valid for every field, and each call writes to the value that it is given.
+        let count = unsafe {
+            let mut info: H5G_info_t = std::mem::zeroed();
+            checked(|| H5Gget_info(self.0.0, &mut info))?;
+            checked(|| H5Pget_link_creation_order(creation.0, &mut order))?;
+            info.nlinks
+        };
+        let index = match order & H5P_CRT_ORDER_TRACKED {
+            _ if count == 0 => return Ok(Vec::new()),
+            0 => H5_index_t::H5_INDEX_NAME,
+            _ => H5_index_t::H5_INDEX_CRT_ORDER,
+        };
+        self.links_by(index, H5_iter_order_t::H5_ITER_INC, at_most)
+    }
+
+    fn links_by(
+        &self,
+        index: H5_index_t,
+        order: H5_iter_order_t,
+        at_most: usize,
+    ) -> Result<Vec<Link>> {
         struct Listing {
             links: Vec<Listed>,
             at_most: usize,
@@ -151,7 +195,6 @@ impl Object {
             }
         }
         let mut listing = Listing { links: Vec::new(), at_most };
-        let (index, order) = (H5_index_t::H5_INDEX_NAME, H5_iter_order_t::H5_ITER_NATIVE);
         // SAFETY: `listing` outlives the iteration.
         checked(|| unsafe {
             H5Literate2(

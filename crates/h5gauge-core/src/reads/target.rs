@@ -23,6 +23,12 @@ pub(super) struct StoredPiece {
     filter_mask: u32,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Chunks {
+    Listed,
+    Assumed,
+}
+
 pub struct Target {
     pub(super) origin: Origin,
     pub(super) path: Name,
@@ -37,6 +43,16 @@ pub struct Target {
 
 impl Target {
     pub fn open(origin: &Origin, name: &OsStr) -> Result<Self> {
+        Self::find(origin, name, Chunks::Listed)
+    }
+
+    /// Without a walk of the chunk index, so every chunk is taken as stored.
+    #[doc(hidden)]
+    pub fn outline(origin: &Origin, name: &OsStr) -> Result<Self> {
+        Self::find(origin, name, Chunks::Assumed)
+    }
+
+    fn find(origin: &Origin, name: &OsStr, chunks: Chunks) -> Result<Self> {
         let opened = origin.open()?;
         opened.file.limit_metadata_cache(METADATA_CACHE_BYTES as usize)?;
         let (path, object) = find_dataset(&opened, name.as_bytes())?;
@@ -60,7 +76,7 @@ impl Target {
             fits_the_model(&dataset),
             "{shown} spans more bytes than h5gauge can model reads of. `h5gauge storage` shows what it holds"
         );
-        Self::of(origin, &opened, path.clone(), &dataset, creation).map_err(blame)
+        Self::of(origin, &opened, path.clone(), &dataset, creation, chunks).map_err(blame)
     }
 
     fn of(
@@ -69,12 +85,14 @@ impl Target {
         path: Name,
         dataset: &Dataset,
         creation: Creation,
+        chunks: Chunks,
     ) -> Result<Self> {
         let shape = dataset.space().shape();
         let element_bytes =
             dataset.datatype().bytes_in_file(opened.medium.superblock.addressing.address_bytes);
         let mut pieces = Vec::new();
         let geometry = match &creation.chunks {
+            Some(chunk) if chunks == Chunks::Assumed => Geometry::new(shape, chunk, element_bytes)?,
             Some(chunk) => {
                 let geometry = Geometry::new(shape, chunk, element_bytes)?;
                 each_chunk(opened, dataset, chunk, |chunk| {
@@ -107,7 +125,12 @@ impl Target {
             filtered: !creation.filters.is_empty(),
             unfiltered_edges: creation.unfiltered_edges,
             fills_missing: creation.chunks.is_none() || !creation.fill.never_written,
-            stored: Stored::Known(pieces.iter().map(|piece| (piece.index, piece.bytes)).collect()),
+            stored: match chunks {
+                Chunks::Listed => {
+                    Stored::Known(pieces.iter().map(|piece| (piece.index, piece.bytes)).collect())
+                }
+                Chunks::Assumed => Stored::Everywhere,
+            },
             unchecked: dataset.datatype().uses_heap().then(|| "variable-length types".into()),
         };
         Ok(Self {
@@ -120,6 +143,10 @@ impl Target {
             pieces,
             model,
         })
+    }
+
+    pub(crate) fn origin(&self) -> &Origin {
+        &self.origin
     }
 
     pub fn name(&self) -> String {
@@ -201,7 +228,7 @@ pub fn survey_datasets(
         let dataset = Dataset::of(found.object)?;
         let creation = dataset.creation()?;
         if creation.chunks.is_some() && fits_the_model(&dataset) {
-            each(Target::of(origin, &opened, found.path, &dataset, creation)?)?;
+            each(Target::of(origin, &opened, found.path, &dataset, creation, Chunks::Listed)?)?;
         } else if creation.chunks.is_some() {
             too_large.push(found.path);
         }
