@@ -5,6 +5,10 @@ use anyhow::Result;
 use crate::blame::damage;
 use crate::ffi::{ChunkEntry, Dataset, IndexKind};
 use crate::open::Opened;
+use crate::source::{Allowance, TooDear};
+
+/// This many chunks of a served dataset are listed whatever that costs. They fill one node of an index.
+const ALWAYS_LISTED: u64 = 64;
 
 impl IndexKind {
     pub(crate) fn name(self) -> &'static str {
@@ -50,6 +54,30 @@ pub(crate) fn each_chunk(
         untangle(chunk.origin, unlimited, chunk_shape, &max_grid, &mut origin);
         each(ChunkEntry { origin: &origin, ..chunk })
     })
+}
+
+/// As [`each_chunk`], but gives false if it has stopped, since the rest would be too dear to fetch.
+pub(crate) fn each_affordable_chunk(
+    opened: &Opened,
+    dataset: &Dataset,
+    chunk_shape: &[u64],
+    mut each: impl FnMut(ChunkEntry<'_>) -> Result<()>,
+) -> Result<bool> {
+    if !opened.medium.is_served {
+        return each_chunk(opened, dataset, chunk_shape, each).map(|()| true);
+    }
+    let (mut listed, mut allowance) = (0, None);
+    let outcome = each_chunk(opened, dataset, chunk_shape, |chunk| {
+        listed += 1;
+        if listed >= ALWAYS_LISTED {
+            allowance.get_or_insert_with(Allowance::from_now).check()?;
+        }
+        each(chunk)
+    });
+    match outcome {
+        Err(error) if error.is::<TooDear>() => Ok(false),
+        other => other.map(|()| true),
+    }
 }
 
 /// An extensible array numbers its chunks with the unlimited axis outermost, but the library's

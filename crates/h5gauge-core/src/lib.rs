@@ -37,3 +37,5 @@ pub use describe::{VALUE_LEAVES, describe};
 pub use ffi::crash::exit_on_crash_in_library;
 pub use ffi::{LibraryError, hdf5_version};
 pub use open::{Origin, looks_like_hdf5};
+#[doc(hidden)]
+pub use source::{skip_for_url, with_url};

@@ -31,7 +31,7 @@ impl Origin {
 
     pub(crate) fn medium(&self) -> Result<Medium> {
         match self {
-            Self::Path(path) => Medium::on_disk(path),
+            Self::Path(path) => Medium::at(path),
             Self::Image(image) => Ok(Medium::in_memory(image.clone())),
         }
     }

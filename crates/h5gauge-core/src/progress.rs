@@ -24,6 +24,14 @@ pub(crate) fn set_in_library(inside: bool) -> bool {
     before != 0
 }
 
+/// Runs `work` for the library, which is not stuck however long that takes. It is no sign of life.
+pub(crate) fn outside_library<T>(work: impl FnOnce() -> T) -> T {
+    let before = IN_LIBRARY.swap(0, Relaxed);
+    let result = work();
+    IN_LIBRARY.store(before, Relaxed);
+    result
+}
+
 /// While a call into libhdf5 is under way, a number that changes whenever the call gets somewhere.
 pub fn library_pulse() -> Option<u64> {
     (IN_LIBRARY.load(Relaxed) != 0).then(|| BEATS.load(Relaxed))

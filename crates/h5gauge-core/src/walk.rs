@@ -2,13 +2,14 @@
 
 use std::collections::HashSet;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, anyhow, bail};
 use h5gauge_file::{Link, LinkTarget, NETCDF_RENAMED, Name};
 use h5gauge_model::text::{self, did_you_mean};
 
 use crate::blame;
 use crate::ffi::{Kind, Object, ObjectSizes};
 use crate::open::Opened;
+use crate::source::leaves_served_file;
 
 /// Small, so that what the library decodes stays in the processor's cache.
 pub(crate) const METADATA_CACHE_BYTES: u64 = 64 << 10;
@@ -93,12 +94,16 @@ pub(crate) fn find_dataset(opened: &Opened, name: &[u8]) -> Result<(Name, Object
         path.split_at(path.iter().rposition(|byte| *byte == b'/').map_or(0, |slash| slash + 1));
     let renamed = [folder, NETCDF_RENAMED.as_bytes(), leaf].concat();
     let path = if Object::at_path(file, &renamed).is_ok() { renamed } else { path };
-    if let Ok(object) =
-        Object::at_path(file, &path).inspect(|object| is_group = object.kind() == Kind::Group)
+    let external = || anyhow!("{shown} is an external link. Name the file that holds the dataset");
+    let (object, is_elsewhere) = leaves_served_file(|| Object::at_path(file, &path));
+    if is_elsewhere && object.is_err() {
+        return Err(external());
+    }
+    if let Ok(object) = object.inspect(|object| is_group = object.kind() == Kind::Group)
         && object.kind() == Kind::Dataset
     {
         if object.identity()?.file != Object::at_path(file, b"/")?.identity()?.file {
-            bail!("{shown} is an external link. Name the file that holds the dataset");
+            return Err(external());
         }
         return Ok((Name(path), object));
     }

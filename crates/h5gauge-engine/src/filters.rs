@@ -8,7 +8,7 @@ use h5gauge_core::{Origin, storage};
 use h5gauge_file::rewrite::{Command, Holding, Recipe, Step};
 use h5gauge_file::storage::Report;
 use h5gauge_file::{Dataset, Object};
-use h5gauge_model::{Evidence, limits};
+use h5gauge_model::{Evidence, limits, url};
 use serde::{Deserialize, Serialize};
 
 /// Each is tried with and without shuffle. The cheaper levels come first.
@@ -26,7 +26,7 @@ pub(crate) const SMALL_BYTES: u64 = 4096;
 pub struct FilterReport {
     pub storage: Report,
     pub datasets: Vec<Tried>,
-    /// The command that applies the best of them.
+    /// The command that applies the best of them. Empty for a URL, on which none is tried.
     pub command: String,
 }
 
@@ -74,6 +74,14 @@ impl Tried {
 
 pub(crate) fn try_filters(file: &OsStr, only: Option<&OsStr>) -> Result<FilterReport> {
     let storage = storage::scan(&Origin::Path(file.into()), &file.to_string_lossy(), only, None)?;
+    if url::is_url(file.as_encoded_bytes()) {
+        let why =
+            "--try-filters was skipped, since it would fetch the data: download the file for that.";
+        h5gauge_core::skip_for_url(why);
+        let untried = || Tried { not_tried: Some("it lies at a URL".into()), ..Tried::default() };
+        let datasets = storage.datasets.iter().map(|_| untried()).collect();
+        return Ok(FilterReport { storage, datasets, command: String::new() });
+    }
     let (source, budget) =
         (Source::open(file.as_ref())?, Budget::new(limits::DEFAULT_REWRITE_MEMORY, None)?);
     let only = only.map(|name| source.find_dataset(name.as_encoded_bytes())).transpose()?;

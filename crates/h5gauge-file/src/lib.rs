@@ -11,6 +11,7 @@ mod convention;
 pub mod datatype;
 mod description;
 mod element;
+mod fetching;
 pub mod filter;
 mod format;
 pub mod header;
@@ -36,6 +37,7 @@ pub use description::{
     LinkTarget, Object, RawFile, VirtualSource,
 };
 pub use element::Element;
+pub use fetching::{Fetched, Fetching, Unfetched};
 pub use filter::{Filter, filter_name};
 pub use format::Format;
 pub use name::Name;

@@ -30,6 +30,8 @@ mod scale;
 mod selection;
 mod simulate;
 pub mod text;
+#[doc(hidden)]
+pub mod url;
 mod walk;
 mod wording;
 #[doc(hidden)]

@@ -61,6 +61,18 @@ pub const REMOTE_READS: u64 = 2_000_000;
 /// Bytes that the settings advised for a remote client may hold.
 #[doc(hidden)]
 pub const REMOTE_MEMORY: u64 = 1 << 29;
+/// Requests that one question about a URL may make.
+#[doc(hidden)]
+pub const URL_REQUESTS: u64 = 50_000;
+/// Of those, the ones that may go on long chunk indexes and on variable-length values...
+#[doc(hidden)]
+pub const URL_SPARE_REQUESTS: u64 = 500;
+/// ...and the bytes that those may read.
+#[doc(hidden)]
+pub const URL_SPARE_BYTES: u64 = 8 << 20;
+/// Bytes of a URL that are kept in memory.
+#[doc(hidden)]
+pub const URL_CACHE_BYTES: u64 = 256 << 20;
 /// Seconds that libhdf5 may go without progress, unless `--timeout` says otherwise.
 pub const DEFAULT_STALL_SECONDS: u64 = 20;
 

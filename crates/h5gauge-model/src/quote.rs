@@ -1,6 +1,7 @@
 //! Names as they must be written in a shell, in Python and in C. A name need not be UTF-8.
 
 use crate::text::{printable, python_string};
+use crate::url;
 
 /// `word` as one argument of a shell command.
 pub fn quoted(word: &str) -> String {
@@ -17,10 +18,21 @@ pub fn shell(word: &[u8]) -> String {
     }
 }
 
-/// A path as a shell word that no program can take for a flag.
+/// A path or a URL as a shell word that no program can take for a flag.
 pub fn shell_path(path: impl AsRef<[u8]>) -> String {
     let path = path.as_ref();
+    if url::is_concealed(path) {
+        return format!("\"${}\"", url::VARIABLE);
+    }
     if path.starts_with(b"-") { shell(&[b"./", path].concat()) } else { shell(path) }
+}
+
+/// A path or a URL as a Python expression.
+pub fn python_path(path: &[u8]) -> String {
+    match url::is_concealed(path) {
+        true => format!("os.environ[\"{}\"]", url::VARIABLE),
+        false => python(path),
+    }
 }
 
 /// A `str` literal, or a `bytes` one for a name that is not UTF-8, which is how h5py takes those.

@@ -13,11 +13,19 @@ use crate::output;
 
 /// `unit` is what the worker counts its progress in.
 pub(crate) fn ask<T: DeserializeOwned>(request: &Request, timeout: u64, unit: &str) -> Result<T> {
+    Ok(reply_to(request, timeout, unit)?.answer)
+}
+
+pub(crate) fn reply_to<T: DeserializeOwned>(
+    request: &Request,
+    timeout: u64,
+    unit: &str,
+) -> Result<Reply<T>> {
     let mut bar = None;
     let mut show = |done, total| {
         bar.get_or_insert_with(|| output::progress_bar(total, unit)).set_position(done)
     };
-    Ok(Worker::new(timeout).ask_with_progress(request, &mut show)?.answer)
+    Worker::new(timeout).ask_with_progress(request, &mut show)
 }
 
 /// Asks about each file and reports on each in order. A bad file costs one error, and no more.

@@ -27,8 +27,15 @@ fn command() -> clap::Command {
 }
 
 fn main() -> ExitCode {
-    let arguments =
-        Arguments::from_arg_matches(&command().get_matches()).unwrap_or_else(|error| error.exit());
+    let parsed = command().try_get_matches().and_then(|it| Arguments::from_arg_matches(&it));
+    let arguments = match parsed {
+        Ok(arguments) => arguments,
+        Err(error) if error.use_stderr() => {
+            anstream::eprint!("{}", output::without_signatures(&error.render().ansi().to_string()));
+            return ExitCode::from(Outcome::BadInput as u8);
+        }
+        Err(help) => help.exit(),
+    };
     let is_check = arguments.command.is_check();
     match run(arguments.command) {
         Ok(outcome) => ExitCode::from(outcome as u8),

@@ -4,9 +4,10 @@ use std::io::{BufWriter, StdoutLock, Write};
 
 use anstyle::{AnsiColor, Style};
 use anyhow::Result;
-use h5gauge_model::text;
+use h5gauge_file::{Fetched, Fetching};
+use h5gauge_model::{text, url};
 use h5gauge_report::html::to_html;
-use h5gauge_report::{Document, csv, terminal};
+use h5gauge_report::{Block, Document, csv, terminal};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 use serde_json::Value;
@@ -31,6 +32,8 @@ pub(crate) struct Printer {
     /// A page is written when all its reports are in.
     pages: Vec<Document>,
     started: bool,
+    /// Goes with the next report.
+    fetching: Option<Fetching>,
 }
 
 impl Printer {
@@ -41,7 +44,14 @@ impl Printer {
             out: BufWriter::with_capacity(1 << 16, std::io::stdout().lock()),
             pages: Vec::new(),
             started: false,
+            fetching: None,
         }
+    }
+
+    /// Has the next report say what was fetched for it, and what was skipped.
+    pub(crate) fn after(&mut self, fetching: Option<Fetching>) -> &mut Self {
+        self.fetching = fetching;
+        self
     }
 
     pub(crate) fn print(&mut self, report: &impl Report) -> Result<()> {
@@ -57,7 +67,10 @@ impl Printer {
         Ok(self.out.flush()?)
     }
 
-    pub(crate) fn show(&mut self, document: Document) -> Result<()> {
+    pub(crate) fn show(&mut self, mut document: Document) -> Result<()> {
+        let fetching = self.fetching.take();
+        document.blocks.extend(fetching.map(|it| Block::Note(of_fetching(&it))));
+        document.blocks.extend(of_variable(&document).map(Block::Note));
         if self.reporting.format == OutputFormat::Html {
             self.pages.push(document);
             return Ok(());
@@ -78,10 +91,12 @@ impl Printer {
             schema_version: u32,
             #[serde(flatten)]
             report: T,
+            #[serde(flatten)]
+            fetching: Option<Fetching>,
         }
+        let line = Versioned { schema_version: 1, report, fetching: self.fetching.take() };
         // As an error of I/O, a closed pipe is known for what it is.
-        serde_json::to_writer(&mut self.out, &Versioned { schema_version: 1, report })
-            .map_err(std::io::Error::from)?;
+        serde_json::to_writer(&mut self.out, &line).map_err(std::io::Error::from)?;
         self.write(&[b"\n"])
     }
 
@@ -90,6 +105,7 @@ impl Printer {
         columns: &[&str],
         rows: impl Iterator<Item = Result<Value>>,
     ) -> Result<()> {
+        self.fetching.take().inspect(|it| inform(&of_fetching(it)));
         let with_header = !std::mem::replace(&mut self.started, true);
         csv::write(&mut self.out, columns, with_header, rows)
     }
@@ -103,13 +119,44 @@ impl Printer {
     }
 }
 
+pub(crate) fn of_fetched(Fetched { requests, bytes, file_bytes }: Fetched) -> String {
+    let [bytes, all] = [bytes, file_bytes].map(text::bytes);
+    format!("Fetched {bytes} of {all}, in {}.", text::counted(requests, "request"))
+}
+
+fn of_fetching(Fetching { fetched, skipped }: &Fetching) -> String {
+    text::joined([&of_fetched(*fetched)].into_iter().chain(skipped), " ")
+}
+
+/// What to do before pasting lines that name a signed URL.
+fn of_variable(document: &Document) -> Option<String> {
+    let name = url::VARIABLE;
+    let uses = [format!("\"${name}\""), format!("environ[\"{name}\"]")];
+    let has_it = |block: &Block| match block {
+        Block::Finding { code: Some(text), .. } | Block::Code { text, .. } => {
+            uses.iter().any(|it| text.contains(it))
+        }
+        _ => false,
+    };
+    document.blocks.iter().any(has_it).then(|| {
+        format!("A signature is never shown, so first give the whole address: export {name}='…'")
+    })
+}
+
+/// A message may quote any argument, and an argument may be a signed URL.
+pub(crate) fn without_signatures(message: &str) -> String {
+    let conceal =
+        |text: String, word: std::ffi::OsString| url::concealed_in(&text, &word.to_string_lossy());
+    std::env::args_os().fold(message.into(), conceal)
+}
+
 /// A line on standard output. Unlike `println!`, it does not panic on a closed pipe.
 pub(crate) fn say(line: impl std::fmt::Display) -> Result<()> {
     Ok(writeln!(std::io::stdout(), "{line}")?)
 }
 
 fn tell(label: &str, style: Style, message: &str) {
-    let message = text::joined(message.lines().map(text::printable), "\n");
+    let message = text::joined(without_signatures(message).lines().map(text::printable), "\n");
     let _ = writeln!(anstream::stderr(), "{style}{label}:{style:#} {message}");
 }
 

@@ -11,15 +11,18 @@ use h5gauge_file::{Creation, Description, LinkTarget, Name, Object as Described}
 
 use crate::ffi::{Kind, Object};
 use crate::open::Opened;
+use crate::source::leaves_served_file;
 use crate::walk::Found;
 use crate::{Origin, VALUE_LEAVES, describe};
 
 pub(super) fn leads(opened: &Opened, file: &Description) -> Result<HashMap<Name, Lead>> {
     let here = Object::at_path(&opened.file, b"/")?.identity()?.file;
     let follow = |path: &Name, target: &LinkTarget| {
-        let Ok(reached) = Object::at_path(&opened.file, &path.0).and_then(|it| it.identity())
-        else {
-            return Lead::Nowhere;
+        let reach = || Object::at_path(&opened.file, &path.0).and_then(|it| it.identity());
+        let reached = match leaves_served_file(reach) {
+            (Ok(reached), _) => reached,
+            (Err(_), true) => return Lead::Unfollowed,
+            (Err(_), false) => return Lead::Nowhere,
         };
         match target {
             _ if reached.file == here => Lead::Here(reached.address),
@@ -55,11 +58,28 @@ pub(super) fn sources(opened: &Opened, file: &Description) -> Vec<(Name, Elsewhe
     let folder = folder_of(opened);
     let mut found = Vec::new();
     for (object, dataset) in file.datasets().filter(|it| it.1.nominal_bytes() > 0) {
-        let raw = missing_raw_file(&dataset.creation, folder);
-        let all = raw.into_iter().chain(of_virtual(opened, &dataset.creation, folder));
-        found.extend(all.map(|it| (object.path.clone(), it)));
+        let creation = &dataset.creation;
+        let all = match opened.medium.is_served {
+            true => of_served(opened, creation),
+            false => {
+                let raw = missing_raw_file(creation, folder);
+                raw.into_iter().chain(of_virtual(opened, creation, folder)).collect()
+            }
+        };
+        found.extend(all.into_iter().map(|it| (object.path.clone(), it)));
     }
     found
+}
+
+/// The files that a served one names are not those of this disk.
+fn of_served(opened: &Opened, creation: &Creation) -> Vec<Elsewhere> {
+    if creation.is_external() || creation.sources.iter().any(|it| it.file != *".") {
+        return vec![Elsewhere::UnfollowedFiles];
+    }
+    match leaves_served_file(|| of_virtual(opened, creation, Path::new(""))) {
+        (found, false) => found,
+        (_, true) => vec![Elsewhere::UnfollowedFiles],
+    }
 }
 
 fn as_path(name: &Name) -> &Path {

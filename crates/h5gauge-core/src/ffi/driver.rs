@@ -16,7 +16,7 @@ use hdf5_sys::h5i::hid_t;
 use hdf5_sys::h5p::H5Pset_driver;
 
 use super::{Id, checked, locked};
-use crate::source::{ByteSource, Disk, Draft, Heartbeat, Purpose, Scratch, Staged};
+use crate::source::{ByteSource, Disk, Draft, Heartbeat, Purpose, Scratch, Served, Staged};
 
 /// A callback that we leave to the library's default.
 type Unused = Option<unsafe extern "C" fn()>;
@@ -173,8 +173,13 @@ unsafe extern "C" fn open(
     // SAFETY: the library passes a string that ends in NUL.
     let name = OsStr::from_bytes(unsafe { CStr::from_ptr(name) }.to_bytes());
     // The library also opens files of its own accord: the sources of virtual datasets.
-    let on_disk =
-        || Some(Backing::ReadOnly(Heartbeat::around(Rc::new(Disk::open(name.as_ref()).ok()?))));
+    let on_disk = || {
+        if let Some(served) = Served::current() {
+            served.refuse_other_file();
+            return None;
+        }
+        Some(Backing::ReadOnly(Heartbeat::around(Rc::new(Disk::open(name.as_ref()).ok()?))))
+    };
     let backing = OPENING.with_borrow(Clone::clone).or_else(on_disk);
     let file = backing.map(|backing| {
         Box::new(OpenFile { public: Public::default(), backing, end_of_addresses: 0 })

@@ -8,9 +8,10 @@ use h5gauge_file::storage::ChunkRecord;
 use h5gauge_file::{Creation, Filter, Name, Type, Writer};
 use h5gauge_model::{Geometry, Layout, Stored, text};
 
-use crate::chunks::each_chunk;
+use crate::chunks::each_affordable_chunk;
 use crate::ffi::{self, Dataset, Kind};
 use crate::open::Opened;
+use crate::source::skip_for_url;
 use crate::walk::{METADATA_CACHE_BYTES, find_dataset, walk};
 use crate::{Origin, blame};
 
@@ -90,12 +91,12 @@ impl Target {
         let shape = dataset.space().shape();
         let element_bytes =
             dataset.datatype().bytes_in_file(opened.medium.superblock.addressing.address_bytes);
-        let mut pieces = Vec::new();
+        let (mut pieces, mut is_listed) = (Vec::new(), true);
         let geometry = match &creation.chunks {
             Some(chunk) if chunks == Chunks::Assumed => Geometry::new(shape, chunk, element_bytes)?,
             Some(chunk) => {
                 let geometry = Geometry::new(shape, chunk, element_bytes)?;
-                each_chunk(opened, dataset, chunk, |chunk| {
+                is_listed = each_affordable_chunk(opened, dataset, chunk, |chunk| {
                     let piece = |index| StoredPiece {
                         offset: chunk.offset,
                         bytes: chunk.bytes,
@@ -119,6 +120,12 @@ impl Target {
             }
         };
         pieces.sort_unstable_by_key(|piece| piece.offset);
+        if !is_listed {
+            skip_for_url(
+                "Where a dataset's chunks were too dear to list, reads are predicted as if all were written.",
+            );
+        }
+        let sizes = pieces.iter().map(|piece| (piece.index, piece.bytes));
         let model = h5gauge_model::Dataset {
             geometry,
             layout: creation.layout,
@@ -126,10 +133,8 @@ impl Target {
             unfiltered_edges: creation.unfiltered_edges,
             fills_missing: creation.chunks.is_none() || !creation.fill.never_written,
             stored: match chunks {
-                Chunks::Listed => {
-                    Stored::Known(pieces.iter().map(|piece| (piece.index, piece.bytes)).collect())
-                }
-                Chunks::Assumed => Stored::Everywhere,
+                Chunks::Listed if is_listed => Stored::Known(sizes.collect()),
+                _ => Stored::Everywhere,
             },
             unchecked: dataset.datatype().uses_heap().then(|| "variable-length types".into()),
         };

@@ -1,8 +1,11 @@
 //! The bytes beneath the driver. A source only supplies them; a [`Watcher`] around it sees them pass.
 
+mod blocks;
 mod disk;
+mod http;
 mod memory;
 mod scratch;
+mod served;
 mod staged;
 mod watch;
 
@@ -13,6 +16,8 @@ use h5gauge_file::ReadAt;
 pub(crate) use memory::{Draft, Image};
 pub(crate) use scratch::Scratch;
 pub use scratch::Transfer;
+pub(crate) use served::{Allowance, Served, TooDear, leaves_served_file};
+pub use served::{skip_for_url, with_url};
 pub(crate) use staged::{Staged, folder_of};
 pub(crate) use watch::{Heartbeat, Log, Watched, Watcher};
 

@@ -6,12 +6,14 @@ use h5gauge_file::{Creation, Filter};
 use h5gauge_model::{Layout, text};
 
 use super::{ChunkSink, Tally, add};
-use crate::chunks::each_chunk;
-use crate::ffi::{Dataset, IndexKind, is_available};
+use crate::chunks::{each_affordable_chunk, each_chunk};
+use crate::ffi::{ChunkEntry, Dataset, IndexKind, is_available};
 
 /// The library sizes an extensible array's index block before it knows the number of super blocks,
 /// and so leaves out an address for each. A test fails if a later release mends that.
 const UNCOUNTED_ADDRESSES: u64 = 29;
+/// The least that any index takes for a chunk.
+const ENTRY_BYTES: u64 = 8;
 
 impl Tally<'_> {
     pub(super) fn add_dataset(
@@ -64,10 +66,18 @@ impl Tally<'_> {
         if let Some(index_kind) = index_kind {
             // Listing reads each node of a version 1 B-tree once, which spares a second walk to size it.
             let before = self.nodes_read.0.get();
-            self.add_chunks(&mut storage, dataset, chunks)?;
+            let is_listed = self.add_chunks(&mut storage, dataset, chunks)?;
             storage.index_bytes = self.nodes_read.0.get() - before;
             storage.index_kind = Some(index_kind.name().into());
             needs_structures |= index_kind != IndexKind::BTreeV1;
+            if !is_listed {
+                // Sizing its structures may walk the whole index.
+                needs_structures = false;
+                storage.index_bytes = storage.index_bytes.max(storage.chunk_count * ENTRY_BYTES);
+                let lengths = dataset.space().shape().iter().zip(creation.chunks.iter().flatten());
+                let all = lengths.map(|(all, one)| all.div_ceil(*one)).fold(1, u64::saturating_mul);
+                self.unlisted.0.push((self.datasets.len(), all));
+            }
         } else {
             storage.stored_bytes = dataset.stored_bytes();
             if creation.layout == Layout::Contiguous && storage.stored_bytes == 0 {
@@ -115,12 +125,13 @@ impl Tally<'_> {
         Ok(())
     }
 
+    /// False if some are left out, which never happens to a `sink`.
     fn add_chunks(
         &mut self,
         storage: &mut DatasetStorage,
         dataset: &Dataset,
         mut sink: Option<ChunkSink<'_>>,
-    ) -> Result<()> {
+    ) -> Result<bool> {
         let (shape, chunk_shape) =
             (dataset.space().shape(), storage.chunk_shape.clone().unwrap_or_default());
         // Nothing here may overflow, since a sparse array can span more than 2^64 bytes.
@@ -128,8 +139,8 @@ impl Tally<'_> {
         let bytes_of = |lengths: &mut dyn Iterator<Item = u64>| {
             lengths.fold(element_bytes, u64::saturating_mul)
         };
-        let mut written = 0_u64;
-        each_chunk(self.opened, dataset, &chunk_shape, |chunk| {
+        let (mut written, opened, wants_all) = (0_u64, self.opened, sink.is_some());
+        let add = |chunk: ChunkEntry<'_>| {
             storage.chunk_count += 1;
             storage.stored_bytes += chunk.bytes;
             let axes = shape.iter().zip(chunk.origin).zip(&chunk_shape);
@@ -145,11 +156,15 @@ impl Tally<'_> {
                     filter_mask: chunk.filter_mask,
                 })
             })
-        })?;
+        };
+        let is_listed = match wants_all {
+            true => each_chunk(opened, dataset, &chunk_shape, add).map(|()| true)?,
+            false => each_affordable_chunk(opened, dataset, &chunk_shape, add)?,
+        };
         storage.unwritten_bytes = storage.nominal_bytes.saturating_sub(written);
         storage.padding_bytes =
             storage.chunk_count.saturating_mul(bytes_of(&mut chunk_shape.iter().copied()))
                 - written;
-        Ok(())
+        Ok(is_listed)
     }
 }

@@ -10,7 +10,7 @@ use h5gauge_model::text;
 
 use super::{Tally, heap_values};
 use crate::ffi::{Dataset, HeapUse, Kind};
-use crate::source::{ByteSource, Purpose, Watcher};
+use crate::source::{Allowance, ByteSource, Purpose, TooDear, Watcher, skip_for_url};
 use crate::walk::walk;
 
 /// How a collection starts: a signature, a version and three reserved bytes.
@@ -43,14 +43,23 @@ impl Collections {
     }
 }
 
-/// Fills in the heap's part of the tally.
-pub(super) fn account(tally: &mut Tally<'_>, collections: &Collections) -> Result<()> {
-    let source = &*tally.opened.medium.source;
+/// Fills in the heap's part of the tally. False if some of it may have been missed.
+pub(super) fn account(tally: &mut Tally<'_>, collections: &Collections) -> Result<bool> {
+    let (source, is_served) = (&*tally.opened.medium.source, tally.opened.medium.is_served);
     let has_room = source.len().saturating_sub(tally.space.total()) >= SMALLEST_COLLECTION;
-    let quick_to_rule_out = source.len() / SEARCH_BYTES_PER_OBJECT <= tally.structure.objects;
+    let quick_to_rule_out =
+        !is_served && source.len() / SEARCH_BYTES_PER_OBJECT <= tally.structure.objects;
+    let mut is_whole = true;
     if has_room && !(quick_to_rule_out && search(source)?.is_empty()) {
         let unreadable = read_variable_length_values(tally, collections)?;
-        if let Some(first) = unreadable.first() {
+        if let Some(first) = unreadable.first().filter(|_| is_served) {
+            is_whole = false;
+            skip_for_url(format!(
+                "The variable-length values of {}, such as {}, were not read, so the global heap may be larger than is said, and dead space was not sought.",
+                text::counted(unreadable.len() as u64, "object"),
+                text::printable(&first.to_string())
+            ));
+        } else if let Some(first) = unreadable.first() {
             // Live strings must not pass for dead space, so take every collection in the file as live.
             search(source)?
                 .into_iter()
@@ -74,7 +83,7 @@ pub(super) fn account(tally: &mut Tally<'_>, collections: &Collections) -> Resul
             end = offset + bytes;
         }
     }
-    Ok(())
+    Ok(is_whole)
 }
 
 /// The offset of every heap signature in the file.
@@ -95,6 +104,7 @@ fn read_variable_length_values(
 ) -> Result<Vec<Name>> {
     let (opened, address_bytes) = (tally.opened, tally.sizes.address_bytes);
     let (mut datasets, mut unreadable) = (tally.datasets.iter_mut().peekable(), Vec::new());
+    let (mut allowance, mut is_used_up) = (Allowance::from_now(), false);
     walk(opened, |found| {
         let mut used = HeapUse::default();
         let mut outcome = heap_values::of_attributes(&found.object, address_bytes, &mut used);
@@ -104,7 +114,15 @@ fn read_variable_length_values(
         if let Some(storage) = tallied {
             used.object_bytes = 0;
             let dataset = Dataset::of(found.object)?;
-            outcome = outcome.and(heap_values::of_dataset(opened, &dataset, storage, &mut used));
+            let values = match dataset.datatype().uses_heap() {
+                false => Ok(()),
+                true if is_used_up => Err(TooDear.into()),
+                true => {
+                    heap_values::of_dataset(opened, &dataset, storage, &mut used, &mut allowance)
+                }
+            };
+            is_used_up |= values.as_ref().is_err_and(|error| error.is::<TooDear>());
+            outcome = outcome.and(values);
             storage.heap_bytes = used.object_bytes;
         }
         unreadable.extend(outcome.err().map(|_| found.path));

@@ -8,6 +8,7 @@ use crate::chunks::each_chunk;
 use crate::ffi::{Dataset, HeapUse, Object, OverBudget, Reading};
 use crate::open::Opened;
 use crate::progress;
+use crate::source::Allowance;
 
 const MOST_ELEMENTS: u64 = 1 << 16;
 /// What the values of one read may take, unless it is of a single element.
@@ -27,21 +28,21 @@ pub(super) fn of_attributes(
     Ok(())
 }
 
+/// For one whose type uses the heap.
 pub(super) fn of_dataset(
     opened: &Opened,
     dataset: &Dataset,
     storage: &DatasetStorage,
     used: &mut HeapUse,
+    allowance: &mut Allowance,
 ) -> Result<()> {
-    if !dataset.datatype().uses_heap() {
-        return Ok(());
-    }
     // The fill value may lie in the heap too, and this reads it.
     dataset.creation()?;
     if storage.stored_bytes == 0 || storage.layout == Layout::Virtual {
         return Ok(());
     }
     ensure!(!storage.external, "the pointers lie in other files");
+    allowance.check_room_for(storage.stored_bytes)?;
 
     let shape = dataset.space().shape();
     let address_bytes = opened.medium.superblock.addressing.address_bytes;
@@ -49,6 +50,7 @@ pub(super) fn of_dataset(
         dataset,
         address_bytes,
         used,
+        allowance,
         reading: Reading::default(),
         elements: MOST_ELEMENTS,
     };
@@ -58,6 +60,7 @@ pub(super) fn of_dataset(
     // The library's index must not be used while it is being listed.
     let mut origins = Vec::new();
     each_chunk(opened, dataset, chunk_shape, |chunk| {
+        reader.allowance.check()?;
         origins.extend_from_slice(chunk.origin);
         Ok(())
     })?;
@@ -74,6 +77,7 @@ struct Batches<'a> {
     dataset: &'a Dataset,
     address_bytes: usize,
     used: &'a mut HeapUse,
+    allowance: &'a mut Allowance,
     reading: Reading,
     /// The most to read at once.
     elements: u64,
@@ -99,6 +103,7 @@ impl Batches<'_> {
 
     /// False if the values take too much memory.
     fn try_whole(&mut self, spans: &[Span], elements: u64) -> Result<bool> {
+        self.allowance.check()?;
         self.reading.budget = (elements > 1).then_some(BUDGET_BYTES);
         let before = self.used.object_bytes;
         match self.dataset.read(&Selection::Slab(spans.into()), &mut self.reading) {

@@ -5,6 +5,7 @@ mod heap;
 mod heap_values;
 mod netcdf;
 mod pages;
+mod unlisted;
 
 use std::cell::Cell;
 use std::ffi::OsStr;
@@ -16,12 +17,13 @@ use anyhow::Result;
 use h5gauge_file::Writer;
 use h5gauge_file::rewrite::Command;
 use h5gauge_file::storage::{
-    ByteMap, ChunkRecord, DatasetStorage, Growing, Report, Rewrites, Space, Structure,
+    ByteMap, ChunkRecord, DatasetStorage, FindingKind, Growing, Report, Rewrites, Space, Structure,
 };
-use h5gauge_model::text;
+use h5gauge_model::{Evidence, text, url};
 
 use self::heap::Collections;
 use self::pages::UsedPages;
+use self::unlisted::Unlisted;
 use crate::ffi::{Dataset, FileSizes, Kind};
 use crate::open::Opened;
 use crate::source::{Purpose, Watcher};
@@ -44,6 +46,7 @@ struct Tally<'a> {
     growing: Growing,
     rewrites: Rewrites,
     dimensions: netcdf::Dimensions,
+    unlisted: Unlisted,
     warnings: Vec<String>,
 }
 
@@ -123,6 +126,7 @@ pub(crate) fn account(
             None => Ok(repack_command(origin, name)),
         }),
         dimensions: Default::default(),
+        unlisted: Unlisted::default(),
     };
 
     let mut chosen = None;
@@ -149,7 +153,9 @@ pub(crate) fn account(
         tally.add_dataset(path, &dataset, sink.map(|sink| &mut **sink as ChunkSink<'_>))
     })?;
     std::mem::take(&mut tally.dimensions).mark_short_variables(&mut tally.datasets);
-    heap::account(&mut tally, &collections)?;
+    let is_whole = heap::account(&mut tally, &collections)? && tally.unlisted.0.is_empty();
+    let room = medium.source.len().saturating_sub(tally.space.total());
+    tally.unlisted.extrapolate(&mut tally.datasets, &mut tally.space, room);
 
     let Tally { mut space, map, pages, datasets, structure, growing, rewrites, warnings, .. } =
         tally;
@@ -168,6 +174,11 @@ pub(crate) fn account(
     if medium.writer.is_some() {
         // What nothing refers to may be data whose index has not been flushed.
         report.findings.retain(|finding| finding.dataset.is_some());
+    }
+    if !is_whole {
+        report.evidence = Evidence::Extrapolated;
+        let rests_on_remainder = [FindingKind::DeadSpace, FindingKind::PagePadding];
+        report.findings.retain(|it| !rests_on_remainder.contains(&it.finding));
     }
     growing.explain(&mut report);
     rewrites.offer_in(&mut report);
@@ -188,6 +199,8 @@ fn repack_command(origin: &Origin, name: &str) -> Command {
     // `name` may have lost bytes that are not UTF-8, or be a study's own name for the file.
     let exact = on_disk.filter(|path| path.to_string_lossy() == name);
     let input = exact.map_or(name.as_bytes(), |path| path.as_os_str().as_bytes());
+    // A download goes to the working folder.
+    let on_disk = on_disk.map(|path| if url::is_url(input) { Path::new("download") } else { path });
     let is_taken = |output: &[u8]| {
         let leaf = Path::new(OsStr::from_bytes(output)).file_name().unwrap_or_default();
         on_disk.is_some_and(|path| path.with_file_name(leaf).symlink_metadata().is_ok())

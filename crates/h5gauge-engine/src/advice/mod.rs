@@ -8,6 +8,7 @@ mod whole_program;
 
 use anyhow::Result;
 use h5gauge_model::advice::{self, ShapeRanking};
+use h5gauge_model::url;
 use serde::{Deserialize, Serialize};
 
 use self::fixes::Fixer;
@@ -32,6 +33,13 @@ pub(crate) fn advise(
     options: &AdviceOptions,
     progress: Progress<'_>,
 ) -> Result<Answers<AdviceReport>> {
+    let is_served = question.subject.path().is_some_and(|it| url::is_url(it.as_encoded_bytes()));
+    if is_served {
+        h5gauge_core::skip_for_url(
+            "No data was read, so nothing is measured. Gains and seconds are for a local disk: `h5gauge remote` prices the requests.",
+        );
+    }
+    let question = &Question { predict: question.predict || is_served, ..question.clone() };
     let mut looked_over = LookedOver::default();
     let mut answers = Case::answer_each(question, |case| {
         advise_on(&case, question, options, &mut looked_over, progress)

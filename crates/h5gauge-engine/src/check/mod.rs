@@ -10,6 +10,7 @@ use anyhow::{Result, bail};
 use h5gauge_core::check::Share;
 use h5gauge_file::Unreadable;
 use h5gauge_file::check::{Decoded, Policy, Report};
+use h5gauge_model::url;
 
 use crate::inspection::Part;
 use crate::worker::{self, Cause, Failure, Reply, Request};
@@ -45,18 +46,23 @@ pub fn each_report(
     for file in files {
         let path = file.as_ref().cloned().unwrap_or_default();
         let bytes = std::fs::metadata(&path).map_or(0, |facts| facts.len());
-        let is_decoded = options.deep && file.is_ok();
+        let is_decoded = options.deep && file.is_ok() && !url::is_url(path.as_encoded_bytes());
         let shares = if is_decoded { bytes.div_ceil(SHARE_BYTES).clamp(1, workers) } else { 0 };
         requests.push(file.map(|file| Request::Check { file, policy: options.policy.clone() }));
         let share = |nth| Request::Decode { file: path.clone(), share: Share { nth, of: shares } };
         requests.extend((0..shares).map(share).map(Ok));
         let (name, is_listed) =
-            (path.to_string_lossy().into(), std::fs::symlink_metadata(&path).is_ok());
+            (url::concealed(&path.to_string_lossy()), std::fs::symlink_metadata(&path).is_ok());
         pending.push_back(Pending { name, bytes, is_listed, shares });
     }
     let mut parts = Vec::new();
     worker::for_each(requests, options.jobs, options.timeout, |reply: Result<Reply<Part>>| {
-        parts.push(reply.map(|reply| reply.answer));
+        parts.push(reply.map(|mut reply| {
+            if let (Part::Report(report), Some(fetching)) = (&mut reply.answer, reply.fetching) {
+                report.add_fetching(fetching, options.deep);
+            }
+            reply.answer
+        }));
         match pending.pop_front_if(|file| parts.len() as u64 > file.shares) {
             Some(file) => each(assemble(file, std::mem::take(&mut parts), &options.policy)),
             None => Ok(()),
@@ -94,9 +100,15 @@ fn with_shares(mut report: Report, shares: impl Iterator<Item = Result<Part>>) -
 
 fn of_failure(file: Pending, error: anyhow::Error, policy: &Policy) -> Result<Report> {
     let failure = error.downcast::<Failure>()?;
-    match &failure.cause {
-        Cause::Unreadable(Unreadable::CannotOpen(_)) if !file.is_listed => Err(failure.into()),
-        Cause::Unreadable(why) => Ok(Report::unreadable(file.name, file.bytes, why, policy)),
-        other => Ok(Report::unfinished(file.name, file.bytes, &other.to_string(), policy)),
-    }
+    let bytes = failure.fetching.as_ref().map_or(file.bytes, |it| it.fetched.file_bytes);
+    let mut report = match &failure.cause {
+        Cause::Unreadable(Unreadable::CannotOpen(_)) if !file.is_listed => {
+            return Err(failure.into());
+        }
+        Cause::Unfetched(_) => return Err(failure.into()),
+        Cause::Unreadable(why) => Report::unreadable(file.name, bytes, why, policy),
+        other => Report::unfinished(file.name, bytes, &other.to_string(), policy),
+    };
+    failure.fetching.into_iter().for_each(|fetching| report.add_fetching(fetching, false));
+    Ok(report)
 }

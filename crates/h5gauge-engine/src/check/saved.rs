@@ -7,6 +7,7 @@ use anyhow::{Result, anyhow, ensure};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use h5gauge_file::check::Report;
 use h5gauge_model::text::printable;
+use h5gauge_model::url;
 use serde::Deserialize;
 
 const STANDARD_INPUT: &str = "-";
@@ -21,7 +22,8 @@ struct Line {
 
 pub fn is_saved(path: &Path) -> bool {
     let ending = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-    path == STANDARD_INPUT || ["json", "jsonl", "ndjson"].contains(&&*ending) && !path.is_dir()
+    let is_file = !path.is_dir() && !url::is_url(path.as_os_str().as_encoded_bytes());
+    path == STANDARD_INPUT || ["json", "jsonl", "ndjson"].contains(&&*ending) && is_file
 }
 
 /// Shows each report, and ends with an error if the lines are spoilt.

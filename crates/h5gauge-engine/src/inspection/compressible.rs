@@ -8,6 +8,7 @@ use h5gauge_core::repack::{Budget, Effort, Source};
 use h5gauge_file::check::{Examined, Finding, Policy, Report, Severity};
 use h5gauge_file::rewrite::{Recipe, Step};
 use h5gauge_model::text::{bytes, counted};
+use h5gauge_model::url;
 
 use crate::filters::Candidate;
 
@@ -28,6 +29,13 @@ pub(super) fn add_to(
     let mut large: Vec<_> =
         examined.datasets().filter(|it| is_large(it.2.stored_bytes) && !it.2.external).collect();
     if large.is_empty() {
+        return Ok(());
+    }
+    if url::is_url(file.as_encoded_bytes()) {
+        h5gauge_core::skip_for_url(format!(
+            "Filters were not tried on {}, since that fetches data.",
+            counted(large.len() as u64, "large dataset")
+        ));
         return Ok(());
     }
     large.sort_by_key(|(_, _, storage)| Reverse(storage.stored_bytes));

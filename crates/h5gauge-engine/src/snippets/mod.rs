@@ -11,7 +11,7 @@ use std::path::Path;
 use h5gauge_file::Name;
 use h5gauge_file::tools::{Hazard, SparseMatrix, Tools};
 use h5gauge_model::advice::{Action, BlockLoop, Recommended};
-use h5gauge_model::quote;
+use h5gauge_model::url;
 pub(crate) use opening::open_with_h5py;
 pub(crate) use rewriting::{repack_to_chunks, repack_to_index_groups};
 use serde::{Deserialize, Serialize};
@@ -68,7 +68,19 @@ impl Place<'_> {
     }
 
     pub(crate) fn usual_language(&self) -> Language {
-        if self.is_netcdf() && self.variable().is_ok() { Language::Netcdf4 } else { Language::H5py }
+        match self.is_netcdf() && self.variable().is_ok() {
+            true if self.is_served() => Language::Xarray,
+            true => Language::Netcdf4,
+            false => Language::H5py,
+        }
+    }
+
+    fn is_served(&self) -> bool {
+        url::is_url(self.file.as_os_str().as_bytes())
+    }
+
+    fn check_is_local(&self) -> Result<(), Hazard> {
+        if self.is_served() { Err(Hazard::AtUrl) } else { Ok(()) }
     }
 
     pub(crate) fn add_code(&self, fix: &mut Fix, language: Language) {
@@ -95,7 +107,7 @@ impl Place<'_> {
     }
 
     fn file_in_python(&self) -> String {
-        quote::python(self.file.as_os_str().as_bytes())
+        opening::in_python(self.file)
     }
 }
 

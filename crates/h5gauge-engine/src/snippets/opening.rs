@@ -5,7 +5,7 @@ use std::path::Path;
 
 use h5gauge_file::Name;
 use h5gauge_file::tools::Hazard;
-use h5gauge_model::{CacheSettings, quote, text};
+use h5gauge_model::{CacheSettings, quote, text, url};
 
 use super::Place;
 use crate::language::Language;
@@ -14,8 +14,20 @@ pub(crate) fn open_with_h5py(file: &Path, dataset: &Name) -> String {
     h5py(file, dataset, "")
 }
 
+/// A path, or a file object for a URL.
+pub(super) fn in_python(file: &Path) -> String {
+    let name = file.as_os_str().as_bytes();
+    match url::is_url(name) {
+        true => format!(
+            "fsspec.filesystem(\"http\").open({}, cache_type=\"blockcache\")",
+            quote::python_path(name)
+        ),
+        false => quote::python(name),
+    }
+}
+
 fn h5py(file: &Path, dataset: &Name, arguments: &str) -> String {
-    let [file, dataset] = [file.as_os_str().as_bytes(), &dataset.0].map(quote::python);
+    let (file, dataset) = (in_python(file), quote::python(&dataset.0));
     format!("f = h5py.File({file}, \"r\"{arguments})\ndset = f[{dataset}]")
 }
 
@@ -39,6 +51,9 @@ impl Place<'_> {
             false => String::new(),
         };
         let with = |lines: &dyn Fn(&CacheSettings) -> String| cache.map(lines).unwrap_or_default();
+        if matches!(language, Language::Netcdf4 | Language::Rust) {
+            self.check_is_local()?;
+        }
         Ok(match self.beneath_dask(language) {
             Language::H5py | Language::Dask => {
                 let swmr = if self.swmr { ", swmr=True" } else { "" };
@@ -52,7 +67,7 @@ impl Place<'_> {
                 keep("#"),
                 with(&|cache| format!("\nvar.set_var_chunk_cache({})", netcdf_keywords(cache)))
             ),
-            Language::Xarray if self.imports("h5netcdf") => {
+            Language::Xarray if self.imports("h5netcdf") || self.is_served() => {
                 let cache = with(&|cache| format!(", driver_kwds=dict({})", h5py_keywords(cache)));
                 let (opened, variable) =
                     self.in_xarray(&format!(", engine=\"h5netcdf\"{cache}"))?;

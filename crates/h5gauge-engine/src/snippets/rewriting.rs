@@ -41,6 +41,7 @@ impl Place<'_> {
     }
 
     pub(super) fn h5repack(&self, chunk: &[u64]) -> Result<String, Hazard> {
+        self.check_is_local()?;
         let (tools, at) = self.tools.clone()?;
         tools.h5repack_to_chunks(at, chunk, &output("rechunked"))
     }

@@ -6,12 +6,15 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use h5gauge_core::{LibraryError, Origin, check, progress, storage, studies};
-use h5gauge_file::Unreadable;
+use h5gauge_file::{Unfetched, Unreadable};
 use serde::Serialize;
 
 use super::failure::Cause;
-use super::protocol::{ANSWER, CRASHED_IN_LIBRARY, FAILURE, ITEM, PANICKED, PROGRESS, STALLED};
+use super::protocol::{
+    ANSWER, CRASHED_IN_LIBRARY, FAILURE, FETCHING, ITEM, PANICKED, PROGRESS, STALLED,
+};
 use super::request::Request;
+use super::urls;
 use crate::inspection::{self, Part, Traps};
 use crate::{advice, attributes, filters, reads, repack, survey, writes};
 
@@ -30,8 +33,12 @@ pub fn serve(timeout: u64) -> Result<()> {
     let mut out = BufWriter::with_capacity(1 << 16, std::io::stdout().lock());
     let mut traps = Traps::default();
     for line in std::io::stdin().lines() {
-        let request: Request = serde_json::from_str(&line?)?;
-        if let Err(error) = answer(&request, &mut traps, &mut out) {
+        let mut request: Request = serde_json::from_str(&line?)?;
+        let outcome = match urls::take(&mut request) {
+            Some(url) => answer_at(&url, timeout, &request, &mut traps, &mut out),
+            None => answer(&request, &mut traps, &mut out),
+        };
+        if let Err(error) = outcome {
             if let Some(error) = error.downcast_ref::<LibraryError>() {
                 eprint!("{}", error.stack);
             }
@@ -43,6 +50,9 @@ pub fn serve(timeout: u64) -> Result<()> {
 }
 
 fn cause_of(request: &Request, error: &anyhow::Error) -> Cause {
+    if let Some(unfetched) = error.downcast_ref::<Unfetched>() {
+        return Cause::Unfetched(unfetched.clone());
+    }
     match (error.downcast_ref::<Unreadable>(), request) {
         (Some(unreadable), _) => Cause::Unreadable(unreadable.clone()),
         (None, Request::Job(_)) => Cause::InStudy(format!("{error:#}")),
@@ -54,6 +64,22 @@ fn send(out: &mut impl Write, mark: u8, value: &impl Serialize) -> Result<()> {
     out.write_all(&[mark])?;
     serde_json::to_writer(&mut *out, value)?;
     Ok(out.write_all(b"\n")?)
+}
+
+/// The answer is held back until it is known to rest on no failed request.
+fn answer_at(
+    url: &str,
+    timeout: u64,
+    request: &Request,
+    traps: &mut Traps,
+    out: &mut impl Write,
+) -> Result<()> {
+    let mut held = Vec::new();
+    let work = || answer(request, traps, &mut held);
+    let (outcome, fetching) = h5gauge_core::with_url(url, Duration::from_secs(timeout), work)?;
+    send(out, FETCHING, &fetching)?;
+    outcome?;
+    Ok(out.write_all(&held)?)
 }
 
 fn answer(request: &Request, traps: &mut Traps, out: &mut impl Write) -> Result<()> {

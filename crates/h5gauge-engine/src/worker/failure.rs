@@ -1,6 +1,6 @@
 //! Why a request got no answer.
 
-use h5gauge_file::Unreadable;
+use h5gauge_file::{Fetching, Unfetched, Unreadable};
 use serde::{Deserialize, Serialize};
 
 use super::protocol::DEBUG_VARIABLE;
@@ -12,11 +12,14 @@ pub struct Failure {
     /// The file that the request is about, fit to print.
     pub input: Option<String>,
     pub cause: Cause,
+    /// For a URL that could be fetched.
+    pub fetching: Option<Fetching>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Cause {
     Unreadable(Unreadable),
+    Unfetched(Unfetched),
     /// The question is at fault, or lies past a limit.
     Refused(String),
     /// A mistake in a study, which names its own file and line.
@@ -53,6 +56,7 @@ impl std::fmt::Display for Cause {
         let details = format!("Run again with {DEBUG_VARIABLE}=1 to see more");
         match self {
             Self::Unreadable(unreadable) => write!(out, "{unreadable}"),
+            Self::Unfetched(unfetched) => write!(out, "{unfetched}"),
             Self::Refused(message) | Self::InStudy(message) => out.write_str(message),
             Self::Stalled { seconds } => write!(
                 out,

@@ -6,6 +6,7 @@ mod parent;
 mod pool;
 mod protocol;
 mod request;
+mod urls;
 
 pub use child::serve;
 pub use failure::{Cause, Failure};

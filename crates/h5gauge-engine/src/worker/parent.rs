@@ -5,12 +5,14 @@ use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, ChildStdout, Command, ExitStatus, Stdio};
 
 use anyhow::{Context, Result};
+use h5gauge_file::Fetching;
 use serde::de::DeserializeOwned;
 use tempfile::SpooledTempFile;
 
 use super::failure::{Cause, Failure};
 use super::protocol::{
-    ANSWER, CRASHED_IN_LIBRARY, DEBUG_VARIABLE, FAILURE, ITEM, PANICKED, PROGRESS, STALLED,
+    ANSWER, CRASHED_IN_LIBRARY, DEBUG_VARIABLE, FAILURE, FETCHING, ITEM, PANICKED, PROGRESS,
+    STALLED,
 };
 use super::request::Request;
 
@@ -23,6 +25,8 @@ pub struct Reply<T> {
     pub answer: T,
     /// Lines of JSON. They are held back until the answer comes, so that a crash prints half of nothing.
     pub items: BufReader<SpooledTempFile>,
+    /// For a URL.
+    pub fetching: Option<Fetching>,
 }
 
 struct Process(Child, BufReader<ChildStdout>);
@@ -77,7 +81,8 @@ impl Worker {
         request: &Request,
         progress: &mut dyn FnMut(u64, u64),
     ) -> Result<Reply<T>> {
-        let failure = |cause| Failure { input: request.input(), cause }.into();
+        let failure = |cause, fetching| Failure { input: request.input(), cause, fetching }.into();
+        super::urls::check(request)?;
         let mut process = self
             .process
             .take()
@@ -88,6 +93,7 @@ impl Worker {
         let _ = process.0.stdin.as_mut().map(|input| input.write_all(&line));
 
         let mut items = BufWriter::new(SpooledTempFile::new(SPOOL_BYTES));
+        let mut fetching = None;
         line.clear();
         while process.1.read_until(b'\n', &mut line)? > 0 && line.ends_with(b"\n") {
             match line[0] {
@@ -98,6 +104,7 @@ impl Worker {
                     let [done, total] = serde_json::from_slice(&line[1..])?;
                     progress(done, total);
                 }
+                FETCHING => fetching = Some(serde_json::from_slice(&line[1..])?),
                 ANSWER => {
                     self.process = Some(process);
                     let mut items = items.into_inner().map_err(|error| error.into_error())?;
@@ -105,14 +112,15 @@ impl Worker {
                     return Ok(Reply {
                         answer: serde_json::from_slice(&line[1..])?,
                         items: BufReader::new(items),
+                        fetching,
                     });
                 }
-                FAILURE => return Err(failure(serde_json::from_slice(&line[1..])?)),
+                FAILURE => return Err(failure(serde_json::from_slice(&line[1..])?, fetching)),
                 _ => {}
             }
             line.clear();
         }
-        Err(failure(self.cause_of(process.0.wait()?)))
+        Err(failure(self.cause_of(process.0.wait()?), None))
     }
 
     fn cause_of(&self, status: ExitStatus) -> Cause {

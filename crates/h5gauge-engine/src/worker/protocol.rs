@@ -6,6 +6,8 @@ pub(super) const ITEM: u8 = 1;
 pub(super) const PROGRESS: u8 = 2;
 pub(super) const ANSWER: u8 = 3;
 pub(super) const FAILURE: u8 = 4;
+/// Comes before the answer about a URL.
+pub(super) const FETCHING: u8 = 5;
 
 /// The exit status of a worker that its watchdog has ended.
 pub(super) const STALLED: i32 = 124;

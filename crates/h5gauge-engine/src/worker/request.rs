@@ -1,10 +1,10 @@
 //! What a worker can be asked.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 
 use h5gauge_core::check::Share;
 use h5gauge_file::check::Policy;
-use h5gauge_model::{CacheOverrides, Reader};
+use h5gauge_model::{CacheOverrides, Reader, text, url};
 use h5gauge_study::Job;
 use serde::{Deserialize, Serialize};
 
@@ -51,6 +51,10 @@ pub enum Request {
 impl Request {
     /// What errors call the input.
     pub(super) fn input(&self) -> Option<String> {
+        Some(text::printable(&url::concealed(&self.path()?.to_string_lossy())).into_owned())
+    }
+
+    pub(super) fn path(&self) -> Option<&OsStr> {
         let name = match self {
             Self::Job(Job::Study { source, .. }) => source.name.as_ref(),
             Self::Job(Job::Probes { .. }) => return None,
@@ -63,6 +67,6 @@ impl Request {
             Self::Writes(question) => question.about.subject.path()?,
             Self::TryFilters { file, .. } | Self::Repack(Order { source: file, .. }) => file,
         };
-        Some(h5gauge_model::text::printable(&name.to_string_lossy()).into_owned())
+        Some(name)
     }
 }

@@ -29,6 +29,8 @@ pub enum Lead {
     Dataset(Box<Object>),
     /// A group or a type in another file.
     Other,
+    /// Into a file that a served one names.
+    Unfollowed,
 }
 
 pub enum Elsewhere {
@@ -42,6 +44,8 @@ pub enum Elsewhere {
     },
     /// Its sources are named by a pattern, or are virtual themselves.
     UnfollowedSources,
+    /// It lies in a served file, and its data in others.
+    UnfollowedFiles,
     MissingRawFile(Name, Absence),
 }
 

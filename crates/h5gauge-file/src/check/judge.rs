@@ -12,7 +12,7 @@ use super::{
 };
 use crate::observed::{KNOWN_READERS, Outcome, Outcomes};
 use crate::storage::{self, FindingKind};
-use crate::{Convention, Foreign, Unreadable};
+use crate::{Convention, Fetching, Foreign, Unreadable};
 
 impl Report {
     /// All but the traps, which the model finds, and the corrupt chunks.
@@ -99,6 +99,20 @@ impl Report {
         }
     }
 
+    /// For a URL. With `deep`, what was asked for has not been done, so no reader is cleared.
+    pub fn add_fetching(&mut self, Fetching { fetched, mut skipped }: Fetching, deep: bool) {
+        if deep {
+            self.suffer(Outcomes::UNKNOWN);
+            skipped.insert(
+                0,
+                "--deep was skipped, since it would fetch every chunk: download the file for that."
+                    .into(),
+            );
+        }
+        self.skipped.splice(..0, skipped);
+        self.fetched = Some(fetched);
+    }
+
     /// Notes that the check was cut short, which leaves every reader in doubt.
     pub fn add_failure(&mut self, what: &str, words: &str) {
         self.suffer(Outcomes::UNKNOWN);
@@ -117,6 +131,7 @@ impl Report {
             findings: Vec::new(),
             skipped: Vec::new(),
             chunks_decoded: None,
+            fetched: None,
         }
     }
 

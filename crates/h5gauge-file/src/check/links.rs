@@ -57,6 +57,11 @@ fn of_link(link: &Link, lead: Option<&Lead>) -> Option<Suspect> {
         (LinkTarget::External { file, .. }, Some(Lead::Other)) => {
             (Outcomes::UNKNOWN, format!("A link to a group in {file}"), "")
         }
+        (_, Some(Lead::Unfollowed)) => (
+            Outcomes::UNKNOWN,
+            "A link to another file, which is not followed from a URL".into(),
+            "",
+        ),
         _ => return None,
     };
     Some(Suspect::new("broken-link", outcomes, what, remedy))
@@ -70,6 +75,9 @@ fn of_source(source: &Elsewhere) -> Option<Suspect> {
             "A source that is itself virtual, or is named by a pattern".into(),
             "",
         ),
+        Elsewhere::UnfollowedFiles => {
+            (Outcomes::UNKNOWN, "Data in other files, which are not sought from a URL".into(), "")
+        }
         Elsewhere::MissingSource { file, dataset, count } => (
             Outcomes::of("virtual with no source"),
             format!(

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use strum::IntoStaticStr;
 
 use super::Policy;
+use crate::Fetched;
 use crate::observed::Outcome;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -25,6 +26,9 @@ pub struct Report {
     pub skipped: Vec<String>,
     /// With `--deep`.
     pub chunks_decoded: Option<u64>,
+    /// For a URL.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fetched: Option<Fetched>,
 }
 
 /// On a whole file, from best to worst.

@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, HashSet};
 use indexmap::IndexMap;
 
 use super::{Report, Severity, Verdict};
+use crate::Fetched;
 use crate::observed::KNOWN_READERS;
 
 #[derive(Default)]
@@ -22,6 +23,8 @@ pub struct Summary {
     pub with_skipped: u64,
     /// Files whose chunks were all tried, as `--deep` does.
     pub decoded: u64,
+    /// For the files that were URLs.
+    pub fetched: Option<Fetched>,
     readers: IndexMap<String, [u64; 4]>,
     findings: BTreeMap<(Severity, String), Tally>,
     /// Worst first.
@@ -57,6 +60,7 @@ impl Summary {
         self.with_only_warnings += u64::from(report.severity() == Some(Severity::Warning));
         self.with_skipped += u64::from(!report.skipped.is_empty());
         self.decoded += u64::from(report.chunks_decoded.is_some());
+        report.fetched.inspect(|it| *self.fetched.get_or_insert_default() += *it);
         for (reader, verdict) in &report.readers {
             self.readers.entry(reader.clone()).or_default()[*verdict as usize] += 1;
         }

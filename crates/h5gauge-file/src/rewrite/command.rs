@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use h5gauge_model::{quote, text};
+use h5gauge_model::{quote, text, url};
 
 use crate::Name;
 use crate::tools::Output;
@@ -11,8 +11,20 @@ use crate::tools::Output;
 pub struct Command(Vec<String>);
 
 impl Command {
-    /// With no flags. The copy goes beside the input, under a name that is not taken.
+    /// With no flags. The copy goes beside the input, under a name that is not taken. A URL is
+    /// downloaded first.
     pub fn new(input: &[u8], is_taken: &dyn Fn(&[u8]) -> bool) -> Self {
+        if url::is_url(input) {
+            let plain = url::file_name(&String::from_utf8_lossy(input)).into_bytes();
+            let local = match is_taken(&plain) {
+                true => Output { word: "downloaded", is_taken }.beside(&plain),
+                false => plain,
+            };
+            let (from, to) = (quote::shell_path(input), quote::shell_path(&local));
+            let mut command = Self::new(&local, is_taken);
+            command.0.insert(0, format!("curl -fLg -o {to} {from} &&"));
+            return command;
+        }
         let output = Output { word: "repacked", is_taken }.beside(input);
         Self(vec!["h5gauge repack".into(), quote::shell_path(input), quote::shell_path(output)])
     }

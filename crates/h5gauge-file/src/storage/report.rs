@@ -116,6 +116,9 @@ pub struct Space {
 }
 
 impl Space {
+    #[doc(hidden)]
+    pub const REMAINDER: &str = "Nothing refers to it";
+
     pub fn parts(&self) -> [(&'static str, u64); 8] {
         [
             ("Raw data", self.raw_data),
@@ -125,7 +128,7 @@ impl Space {
             ("Global heap", self.global_heap),
             ("User block and superblock", self.superblock),
             ("Tracked free space", self.free_space),
-            ("Nothing refers to it", self.unreferenced),
+            (Self::REMAINDER, self.unreferenced),
         ]
     }
 

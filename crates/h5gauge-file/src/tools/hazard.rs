@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Hazard {
     NoFile,
+    AtUrl,
     Undescribed,
     OpenForWriting,
     UserBlock,
@@ -43,6 +44,7 @@ impl std::fmt::Display for Hazard {
             Self::NoFile => {
                 "there is no file at hand on which to check that it would be safe".into()
             }
+            Self::AtUrl => "it needs a local file, so download this one first".into(),
             Self::Undescribed => "part of the file cannot be read, and might be lost".into(),
             Self::OpenForWriting => "the file is open for writing, or marked as such".into(),
             Self::UserBlock => "it can fail on a file with a user block".into(),

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use h5gauge_engine::worker::Request;
+use h5gauge_engine::worker::{Reply, Request};
 use h5gauge_engine::writes::{
     WriteAdviceOptions, WriteAnswers, WriteHabits, WriteQuestion, WritesReport,
 };
@@ -11,10 +11,10 @@ use h5gauge_engine::{
     AdviceOptions, AdviceReport, Answers, Question, Setup, Subject, Survey, settings,
 };
 use h5gauge_model::advice::Action;
-use h5gauge_model::{CacheSettings, Reader, text};
+use h5gauge_model::{CacheSettings, Reader, text, url};
 use h5gauge_record::Setting;
 
-use crate::asking::ask;
+use crate::asking::reply_to;
 use crate::flags::{Reading, Reporting, Writing, weighted};
 use crate::outcome::Outcome;
 use crate::output::{self, Printer};
@@ -85,11 +85,17 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
         save.is_none() || question.subject.path().is_some(),
         "--save needs a file or a trace, which names the dataset"
     );
+    let is_served = question.subject.path().is_some_and(|it| url::is_url(it.as_encoded_bytes()));
+    ensure!(
+        !is_served || (save.is_none() && study.is_none()),
+        "--save and --study name a local file. Download this one, and give its path"
+    );
     save.as_deref().map(settings::check_destination).transpose()?;
 
     let options = AdviceOptions { max_cache: *max_cache, max_chunk: *max_chunk, shapes_only };
     let request = Request::Advise(question.clone(), options);
-    let answers: Answers<AdviceReport> = ask(&request, reporting.timeout, "reads")?;
+    let Reply::<Answers<AdviceReport>> { answer: answers, fetching, .. } =
+        reply_to(&request, reporting.timeout, "reads")?;
     let writes =
         match answers.program.as_ref().is_some_and(|it| it.write_seconds > 0.0) && !shapes_only {
             true => ask_about_writes(&arguments, question.clone())?,
@@ -101,12 +107,13 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
             answers.datasets.iter().filter_map(|it| Some((&it.about, it.applicable()?.cache)));
         save_settings(path, caches_for(&writes).chain(of_reads))?;
     }
+    let mut printer = Printer::new("advise", *reporting);
+    printer.after(fetching);
     if writes.datasets.is_empty() {
-        super::reads::print("advise", *reporting, &answers)?;
+        super::reads::print(printer, &answers)?;
     } else {
         let further = writes.warnings.iter().filter(|it| !answers.warnings.contains(it));
         answers.warnings.iter().chain(further).for_each(|warning| output::warn(warning));
-        let mut printer = Printer::new("advise", *reporting);
         printer.print(&ReadsAndWrites { reads: &answers, writes: &writes })?;
         printer.finish()?;
     }
@@ -196,9 +203,10 @@ fn survey(Arguments { save, study, check, reading, reporting, .. }: &Arguments) 
         readers: reading.reader.map_or(Reader::KNOWN.into(), |reader| vec![reader]),
         overrides: reading.overrides()?,
     };
-    let survey: Survey = ask(&request, reporting.timeout, "datasets")?;
+    let Reply::<Survey> { answer: survey, fetching, .. } =
+        reply_to(&request, reporting.timeout, "datasets")?;
     output::warn_of(&survey.file, &survey.warnings);
     let mut printer = Printer::new("advise", *reporting);
-    printer.print(&survey)?;
+    printer.after(fetching).print(&survey)?;
     printer.finish().map(|()| Outcome::of_check(!check || survey.traps.is_empty()))
 }

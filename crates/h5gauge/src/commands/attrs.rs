@@ -38,7 +38,7 @@ pub(crate) fn run(Arguments { files, readers, check, reporting }: Arguments) -> 
         let view =
             AttrsView { warnings: Vec::from_iter(writer.as_ref().map(|it| it.warning())), report };
         output::warn_of(&view.report.file, &view.warnings);
-        printer.print(&view)?;
+        printer.after(reply.fetching).print(&view)?;
         Ok(Outcome::of_check(!check || (view.report.lost() == 0 && writer.is_none())))
     })?;
     printer.finish().map(|()| outcome)

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use h5gauge_engine::check::{self, Options, saved, settings};
 use h5gauge_engine::worker::find_files;
+use h5gauge_file::Fetching;
 use h5gauge_file::check::{FINDINGS, Policy, Report, Severity, Summary};
 use h5gauge_file::observed::KNOWN_READERS;
 use h5gauge_report::github;
@@ -143,6 +144,11 @@ impl Gate {
         let outcome = if is_unreadable { Outcome::BadInput } else { Outcome::of_check(!fails) };
         self.outcome = self.outcome.max(outcome);
         self.summary.iter_mut().for_each(|summary| summary.add(&report));
+        if let Some(fetched) = report.fetched.filter(|_| self.reporting.format == OutputFormat::Csv)
+        {
+            let skipped = report.skipped.clone();
+            self.printer.after(Some(Fetching { fetched, skipped }));
+        }
         if self.summary.is_none() || self.reporting.all && !report.findings.is_empty() {
             self.printer.print(&report)?;
         }

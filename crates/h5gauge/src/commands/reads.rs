@@ -37,19 +37,14 @@ pub(crate) fn run(Arguments { reading, reporting }: Arguments) -> Result<Outcome
     if answers.program.as_ref().is_some_and(|it| it.write_seconds > it.read_seconds) {
         output::inform("the program spends more on writing: `h5gauge writes --trace` counts that");
     }
-    print("reads", reporting, &answers).map(|()| Outcome::Done)
+    print(Printer::new("reads", reporting), &answers).map(|()| Outcome::Done)
 }
 
-pub(super) fn print<T: Report>(
-    command: &'static str,
-    reporting: Reporting,
-    answers: &Answers<T>,
-) -> Result<()>
+pub(super) fn print<T: Report>(mut printer: Printer, answers: &Answers<T>) -> Result<()>
 where
     Answers<T>: Report,
 {
     answers.warnings.iter().for_each(|warning| output::warn(warning));
-    let mut printer = Printer::new(command, reporting);
     if answers.trace.is_some() {
         if answers.datasets.is_empty() && answers.program.is_none() {
             output::warn(super::record::NOTHING_RECORDED);

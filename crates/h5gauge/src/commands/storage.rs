@@ -46,13 +46,17 @@ pub(crate) fn run(
         let outcome =
             for_each_file(&files, reporting.timeout, request, |reply: Reply<FilterReport>| {
                 output::warn_of(&reply.answer.storage.file, &reply.answer.storage.warnings);
-                printer.print(&FiltersView(reply.answer)).map(|()| Outcome::Done)
+                printer
+                    .after(reply.fetching)
+                    .print(&FiltersView(reply.answer))
+                    .map(|()| Outcome::Done)
             })?;
         return printer.finish().map(|()| outcome);
     }
     let request = |file| Request::Storage { file, dataset: dataset.clone(), chunks };
     let outcome = for_each_file(&files, reporting.timeout, request, |reply: Reply<Report>| {
         output::warn_of(&reply.answer.file, &reply.answer.warnings);
+        printer.after(reply.fetching.clone());
         if chunks {
             print_with_chunks(&mut printer, &reporting, reply)
         } else {

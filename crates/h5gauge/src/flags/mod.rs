@@ -41,14 +41,14 @@ pub(crate) struct Reporting {
     /// Show every row and every name in full
     #[arg(long)]
     pub(crate) all: bool,
-    /// Give up on a file after libhdf5 has made no progress for this long
+    /// Give up on a file after libhdf5, or a server, has made no progress for this long
     #[arg(long, value_name = "SECONDS", default_value_t = limits::DEFAULT_STALL_SECONDS, value_parser = clap::value_parser!(u64).range(1..1 << 32))]
     pub(crate) timeout: u64,
 }
 
 #[derive(Args)]
 pub(crate) struct Files {
-    /// Files, and folders to search for HDF5 files
+    /// Files, http(s) URLs, and folders to search for HDF5 files
     #[arg(required = true, value_name = "PATH")]
     pub(crate) paths: Vec<PathBuf>,
     /// Worker processes [default: one for each core]

@@ -87,5 +87,6 @@ fn note(summary: &Summary) -> String {
         .then(|| format!("Something was skipped in {}.", counted(summary.with_skipped, "file")));
     let shallow = (summary.decoded < summary.files).then(|| "Only --deep decodes chunks.".into());
     let details = "Verdicts are predicted. For remedies, check one file, or give --all.".into();
-    text::joined([Some(details), skipped, shallow].into_iter().flatten(), " ")
+    let fetched = summary.fetched.map(crate::output::of_fetched);
+    text::joined([Some(details), skipped, shallow, fetched].into_iter().flatten(), " ")
 }

@@ -63,6 +63,7 @@ fn with_verdict(report: &Report, wanted: Verdict) -> Option<String> {
 
 fn depth(report: &Report) -> String {
     match report.chunks_decoded {
+        None if report.fetched.is_some() => "No chunk of a URL is decoded.".into(),
         None => "Only --deep decodes chunks.".into(),
         Some(chunks) => format!("Decoded {}.", counted(chunks, "chunk")),
     }
@@ -118,6 +119,7 @@ impl output::Report for Report {
                 depth(self)
             ));
         }
+        notes.extend(self.fetched.map(output::of_fetched));
         blocks.extend((!notes.is_empty()).then(|| Block::Note(notes.join(" "))));
         Document { title, blocks }
     }

@@ -53,7 +53,7 @@ impl Serialize for Chunks<'_> {
 pub(crate) fn print_with_chunks(
     printer: &mut Printer,
     reporting: &Reporting,
-    Reply { answer: mut report, items }: Reply<Report>,
+    Reply { answer: mut report, items, .. }: Reply<Report>,
 ) -> Result<()> {
     let lines = items.lines();
     if reporting.format == OutputFormat::Json {

@@ -53,6 +53,9 @@ impl Serialize for FiltersView {
 impl Report for FiltersView {
     fn document(&self, reporting: &Reporting) -> Document {
         let mut document = self.0.storage.document(reporting);
+        if self.0.command.is_empty() {
+            return document;
+        }
         let blocks = &mut document.blocks;
         blocks.extend([Block::Heading("Filters".into()), self.saving()]);
 

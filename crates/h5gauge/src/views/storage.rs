@@ -1,8 +1,8 @@
 //! The storage report.
 
-use h5gauge_file::storage::{DatasetStorage, Finding, FindingKind, Report};
-use h5gauge_model::Layout;
+use h5gauge_file::storage::{DatasetStorage, Finding, FindingKind, Report, Space};
 use h5gauge_model::text::{self, bytes, count, counted, rounded};
+use h5gauge_model::{Evidence, Layout};
 use h5gauge_report::charts::{self, Bar};
 use h5gauge_report::{Block, Document, Grid};
 use serde_json::{Value, json};
@@ -18,6 +18,10 @@ fn ratio(ratio: Option<f64>) -> String {
 impl output::Report for Report {
     fn document(&self, reporting: &Reporting) -> Document {
         let mut parts: Vec<_> = self.space.parts().into_iter().filter(|part| part.1 > 0).collect();
+        let is_whole = self.evidence == Evidence::Measured;
+        for (name, _) in parts.iter_mut().filter(|it| !is_whole && it.0 == Space::REMAINDER) {
+            *name = "Not looked into";
+        }
         parts.sort_by_key(|part| std::cmp::Reverse(part.1));
         let share = |part: u64| format!("{:.1}%", 100.0 * part as f64 / self.file_bytes as f64);
         let largest = parts.first().map(|(name, part)| {
@@ -64,7 +68,10 @@ impl output::Report for Report {
         blocks.extend([Block::Heading("Totals".into()), totals(self)]);
         blocks.extend(findings(&self.findings, room(reporting, 3)));
         blocks.extend(datasets(&self.datasets, reporting));
-        blocks.push(Block::Note("Sizes are measured. Ratios, each dataset's share of the heap and what nothing refers to are inferred.".into()));
+        blocks.push(Block::Note(match is_whole {
+            true => "Sizes are measured. Ratios, each dataset's share of the heap and what nothing refers to are inferred.".into(),
+            false => "Sizes are measured only in part.".into(),
+        }));
         Document { title: self.file.clone(), blocks }
     }
 

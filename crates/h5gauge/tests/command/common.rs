@@ -127,6 +127,9 @@ impl Scratch {
         for variable in ["GITHUB_ACTIONS", "SOURCE_DATE_EPOCH", "CLICOLOR_FORCE", "COLUMNS"] {
             command.env_remove(variable);
         }
+        for variable in ["http_proxy", "https_proxy", "all_proxy", "no_proxy"] {
+            command.env_remove(variable).env_remove(variable.to_uppercase());
+        }
         command.current_dir(&self.0);
         command
     }

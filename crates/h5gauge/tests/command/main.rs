@@ -13,8 +13,10 @@ mod reads;
 mod recording;
 mod repack;
 mod reports;
+mod server;
 mod slow_reads;
 mod study_files;
+mod urls;
 #[cfg(target_os = "linux")]
 mod workers;
 mod writes;
