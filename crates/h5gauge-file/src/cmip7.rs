@@ -32,6 +32,10 @@ impl<'a> Variables<'a> {
         }
     }
 
+    pub fn is_time(&self, object: &Object) -> bool {
+        self.times.iter().any(|it| it.address == object.address)
+    }
+
     /// The chunks that a dataset must have in place of `planned`, if those will not do.
     pub fn chunks_for(&self, object: &Object, planned: Option<&[u64]>) -> Option<Vec<u64>> {
         let dataset = object.dataset()?;
@@ -46,7 +50,7 @@ impl<'a> Variables<'a> {
         };
         if dataset.chunks_to_cover(planned) <= 1 {
             None
-        } else if self.times.iter().any(is) {
+        } else if self.is_time(object) {
             Some(dataset.whole_shape())
         } else {
             is_data.then(|| enlarged(dataset, planned.into())).filter(|chunks| chunks != planned)

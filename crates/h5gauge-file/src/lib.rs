@@ -6,6 +6,7 @@
 
 pub mod attrs;
 pub mod check;
+pub mod cloud;
 pub mod cmip7;
 mod convention;
 pub mod datatype;

@@ -71,7 +71,7 @@ impl Watcher for LastIndexNode {
     }
 }
 
-pub(super) fn packing(origin: &Origin, file: &Description) -> Result<Packing> {
+pub fn packing(origin: &Origin, file: &Description) -> Result<Packing> {
     let (nodes, mut first_chunk) = (Rc::<LastIndexNode>::default(), None::<u64>);
     let opened = origin.open_watched(vec![nodes.clone()])?;
     opened.file.limit_metadata_cache(crate::walk::METADATA_CACHE_BYTES as usize)?;

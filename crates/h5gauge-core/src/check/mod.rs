@@ -8,6 +8,7 @@ use anyhow::Result;
 pub use decode::{Share, decode};
 use h5gauge_file::check::Examined;
 use h5gauge_file::{LinkTarget, Object};
+pub use indexes::packing;
 
 use crate::{Origin, VALUE_LEAVES, describe, storage};
 
@@ -19,6 +20,7 @@ pub fn examine(origin: &Origin, name: &str, packing: bool) -> Result<Examined> {
         storage,
         rewrites,
         packing: packing.then(|| indexes::packing(origin, &description)).transpose()?,
+        listing: None,
         description,
         leads: Default::default(),
         elsewhere: Vec::new(),

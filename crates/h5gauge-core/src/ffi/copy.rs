@@ -6,9 +6,9 @@ use std::rc::Rc;
 
 use anyhow::{Result, bail, ensure};
 use h5gauge_file::datatype::Class;
-use h5gauge_file::rewrite::Change;
+use h5gauge_file::rewrite::{Change, Plan};
 use h5gauge_file::{self as file, Format, LinkTarget, Name};
-use h5gauge_model::Selection;
+use h5gauge_model::{Layout, Selection};
 use hdf5::globals::{
     H5P_ATTRIBUTE_CREATE, H5P_DATATYPE_CREATE, H5P_FILE_ACCESS, H5P_GROUP_CREATE, H5P_LINK_CREATE,
 };
@@ -79,19 +79,25 @@ fn naming(class: impl FnOnce() -> hid_t, utf8: bool) -> Result<Id> {
 }
 
 impl File {
-    /// With `plain_space`, it has no pages, keeps no record of free space, and has index nodes of
+    /// Where the plan has a say on pages, it keeps no record of free space, and has index nodes of
     /// the usual size.
     pub(crate) fn create_like(
         original: &Self,
         staged: Rc<Staged>,
         format: Format,
-        plain_space: bool,
+        plan: &Plan,
+        cache_bytes: usize,
     ) -> Result<Self> {
         let (creation, access) =
             (Id::own(plain!(H5Fget_create_plist(original.id.0)))?, access(format)?);
         inherit(&creation, &Object::at_path(original, b"/")?)?;
-        if plain_space {
-            let strategy = H5F_fspace_strategy_t::H5F_FSPACE_STRATEGY_FSM_AGGR;
+        plain!(H5Pset_cache(access.0, 0, CHUNK_CACHE_SLOTS, cache_bytes, 0.75))?;
+        if plan.indexes_first || plan.drops_pages || plan.page_bytes.is_some() {
+            let mut strategy = H5F_fspace_strategy_t::H5F_FSPACE_STRATEGY_FSM_AGGR;
+            if let Some(bytes) = plan.page_bytes {
+                strategy = H5F_fspace_strategy_t::H5F_FSPACE_STRATEGY_PAGE;
+                plain!(H5Pset_file_space_page_size(creation.0, bytes))?;
+            }
             // SAFETY: no pointer is passed.
             checked(|| unsafe { H5Pset_file_space_strategy(creation.0, strategy, 0, 1) })?;
             plain!(H5Pset_istore_k(creation.0, INDEX_HALF_NODE))?;
@@ -144,7 +150,7 @@ impl File {
         Ok(made)
     }
 
-    /// `fill` replaces the original's fill value. With `allocate_late`, no chunk gets its place before it is written.
+    /// `fill` replaces the original's fill value. With `allocate_late`, no data gets its place before it is written.
     pub(crate) fn dataset_like(
         &self,
         (original, described): (&Dataset, &file::Dataset),
@@ -165,7 +171,9 @@ impl File {
             Id::own(plain!(H5Dcreate_anon(self.id.0, datatype.0.0, space, list.0, H5P_DEFAULT)))
         };
         let Some(chunks) = chunks else {
-            if change.is_some() {
+            let is_contiguous = described.creation.layout == Layout::Contiguous
+                && !described.creation.is_external();
+            if change.is_some() || allocate_late && is_contiguous {
                 set_layout(&list, H5D_layout_t::H5D_CONTIGUOUS)?;
                 set_allocation(&list, H5D_alloc_time_t::H5D_ALLOC_TIME_LATE)?;
             }

@@ -7,6 +7,7 @@ use h5gauge_model::{Config, Flow, Layout, Reopen, Selection, Step, Workload};
 use super::session::Session;
 use crate::ffi::{Dataset, Reading};
 use crate::reads::Target;
+use crate::source::Allowance;
 use crate::{blame, progress};
 
 /// A real read takes about as long as this many steps of a trail, and a step for so many bytes.
@@ -17,7 +18,9 @@ const BYTES_PER_STEP: u64 = 32;
 pub fn reading(target: &Target, workload: &dyn Workload, config: &Config) -> Result<Trail> {
     let (session, mut tracer) = Session::start(target.origin())?;
     let dataset = open_dataset(&session, target, config, &mut tracer)?;
-    let mut open = Open { target, config, dataset: Some(dataset), session, room: Vec::new() };
+    let allowance = Allowance::from_now();
+    let mut open =
+        Open { target, config, dataset: Some(dataset), session, room: Vec::new(), allowance };
     let model = &target.model;
     let room = config.cache.capacity(model.geometry.chunk_bytes());
     let takes_whole_chunks = model.layout == Layout::Chunked && (room > 0 || model.filtered);
@@ -49,6 +52,8 @@ struct Open<'a> {
     dataset: Option<Dataset>,
     session: Session,
     room: Vec<u8>,
+    /// What a URL has fetched counts as work, so that dear reads of one are extrapolated.
+    allowance: Allowance,
 }
 
 impl Open<'_> {
@@ -69,12 +74,14 @@ impl Open<'_> {
             };
             let dataset = self.dataset.as_ref().context("the dataset is closed")?;
             let bytes = selection.elements().saturating_mul(geometry.element_bytes());
+            self.allowance.check_room_for(bytes)?;
             let read = || dataset.read(selection, &mut reading).map(drop);
             progress::handling(bytes.saturating_add(geometry.chunk_bytes()), read)
                 .with_context(|| format!("reading [{selection}] fails"))
                 .map_err(|error| self.blame(error))?;
             self.session.report(Purpose::Data, tracer);
             tracer.spend(STEPS_PER_CALL + bytes / BYTES_PER_STEP);
+            tracer.spend_share(self.allowance.share_taken());
             done += 1;
             Ok(tracer.reach(done as f64 / total as f64))
         })
@@ -89,6 +96,7 @@ impl Library for Open<'_> {
         }
         let place = dataset.look_up_chunk(origin, &mut self.room).map_err(|it| self.blame(it))?;
         self.session.report(Purpose::Metadata, tracer);
+        tracer.spend_share(self.allowance.share_taken());
         Ok(place)
     }
 

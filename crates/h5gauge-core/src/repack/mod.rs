@@ -104,12 +104,14 @@ impl Job<'_> {
             Ok(())
         };
         // The objects come first and together, so that a reader finds them in few requests.
-        let copy = structure::create(self, staged.clone())?;
+        let mut copy = structure::create(self, staged.clone())?;
         let moved = structure::copy(self, &copy)?;
-        close(copy)?;
-
-        let reserve = self.plan.indexes_first.then(|| data::most_index_bytes(self));
-        let copy = File::open_to_write(staged.clone(), self.budget.batch_bytes(), reserve)?;
+        // Closing would forget the rest of their page, in which the chunk indexes are to lie.
+        if self.plan.page_bytes.is_none() {
+            close(copy)?;
+            let reserve = self.plan.indexes_first.then(|| data::most_index_bytes(self));
+            copy = File::open_to_write(staged.clone(), self.budget.batch_bytes(), reserve)?;
+        }
         copy.limit_metadata_cache(self.budget.metadata_cache_bytes())?;
         data::copy(self, &copy, &moved)?;
         close(copy)?;

@@ -54,12 +54,8 @@ pub(super) fn create(
     let own =
         format_of_superblock(file.container.superblock.version).max(format_for(file.root(), plan));
     let format = if plan.indexes_first { own.min(Format::V108) } else { own };
-    let copy = File::create_like(
-        &source.reader.opened.file,
-        staged,
-        format,
-        plan.indexes_first || plan.drops_pages,
-    )?;
+    let copy =
+        File::create_like(&source.reader.opened.file, staged, format, plan, budget.batch_bytes())?;
     copy.limit_metadata_cache(source.cache_for_names(budget.metadata_cache_bytes()))?;
     Ok(copy)
 }
@@ -159,7 +155,12 @@ impl<'a> Builder<'a> {
         let create = |fill: Option<&Elements<'_>>| {
             copy.write_in(format_for(object, plan))?;
             let change = plan.changes.get(&object.address);
-            copy.dataset_like((original, described), (&datatype, fill), change, plan.indexes_first)
+            copy.dataset_like(
+                (original, described),
+                (&datatype, fill),
+                change,
+                plan.allocates_late(),
+            )
         };
         let has_fill = matches!(described.creation.fill.value, FillValue::Set(_));
         if !has_fill || !described.datatype.holds_references() {

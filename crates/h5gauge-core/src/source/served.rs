@@ -121,7 +121,7 @@ pub(crate) struct TooDear;
 
 impl std::fmt::Display for TooDear {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        out.write_str("that would fetch too much")
+        out.write_str("those reads would fetch its data. Download it, and give its path")
     }
 }
 
@@ -149,6 +149,15 @@ impl Allowance {
         let is_used_up =
             spent.requests > limits::URL_SPARE_REQUESTS || spent.bytes > limits::URL_SPARE_BYTES;
         if is_used_up && now.requests > before.requests { Err(TooDear) } else { Ok(()) }
+    }
+
+    /// The share of all of it that the work has taken since it last asked.
+    pub(crate) fn share_taken(&mut self) -> f64 {
+        let Some((served, last)) = &mut self.0 else { return 0.0 };
+        let before = std::mem::replace(last, served.cost());
+        let of_requests =
+            (last.requests - before.requests) as f64 / limits::URL_SPARE_REQUESTS as f64;
+        of_requests.max((last.bytes - before.bytes) as f64 / limits::URL_SPARE_BYTES as f64)
     }
 
     /// Fails if this much more would be more than all of it.

@@ -57,6 +57,7 @@ impl SettingsFile {
             least_bytes,
             least_slowdown: slowdown,
             cmip7: false,
+            cloud: false,
         })
     }
 }

@@ -7,8 +7,9 @@ use std::os::unix::ffi::OsStrExt;
 
 use anyhow::{Context, Result, bail};
 use h5gauge_core::repack::Source;
-use h5gauge_file::Dataset;
-use h5gauge_model::{CacheOverrides, Pattern, text};
+use h5gauge_file::{Dataset, cloud};
+use h5gauge_model::advice::Pricing;
+use h5gauge_model::{Abridge, CacheOverrides, Geometry, Pattern, Stored, price, text};
 
 use super::order::Order;
 use crate::advice::shape;
@@ -29,10 +30,11 @@ pub(super) struct Advised {
 
 /// By the addresses of the datasets that gain from a new shape.
 pub(super) fn shapes(order: &Order, source: &Source) -> Result<HashMap<u64, Advised>> {
+    let enlarges = order.enlarges_chunks(source.description.container.bytes);
     match &order.trace {
-        Some(trace) => for_trace(trace, source)
+        Some(trace) => for_trace(trace, source, enlarges)
             .with_context(|| text::printable(&trace.to_string_lossy()).into_owned()),
-        None => for_patterns(&order.patterns, source),
+        None => for_patterns(&order.patterns, source, enlarges),
     }
 }
 
@@ -48,20 +50,51 @@ fn question(subject: Subject) -> Question {
     }
 }
 
-fn best_shape(case: &Case) -> Result<Option<Advised>> {
+/// With `enlarges`, one that is too small for a bucket gives way to the best that is not.
+fn best_shape(case: &Case, enlarges: bool) -> Result<Option<Advised>> {
     let (_, rewrite) = shape::choose(case, &case.pricing()?.now()?, LARGEST_CHUNK, true)?;
-    Ok(rewrite.and_then(|fix| match fix.change {
+    let best = rewrite.and_then(|fix| match fix.change {
         Change::Rechunk(it) => Some(Advised { shape: it.chunk_shape, gain: fix.gain }),
         _ => None,
-    }))
+    });
+    let larger = enlarges.then(|| best_larger(case, best.as_ref())).transpose()?;
+    Ok(larger.flatten().or(best))
 }
 
-fn for_trace(trace: &OsStr, source: &Source) -> Result<HashMap<u64, Advised>> {
+fn best_larger(case: &Case, advised: Option<&Advised>) -> Result<Option<Advised>> {
+    let (model, prices) = (&case.model, case.pricing()?.prices);
+    let (array, all) = (&model.geometry, model.geometry.chunk_count());
+    let in_chunks = |chunk: &[u64]| Geometry::new(array.shape(), chunk, array.element_bytes());
+    let small = in_chunks(advised.map_or(array.chunk(), |it| &it.shape))?;
+    let is_sparse =
+        matches!(&model.stored, Stored::Known(sizes) if cloud::is_sparse(sizes.len() as u64, all));
+    if is_sparse || !cloud::are_small(small.chunk_bytes(), small.chunk_count()) {
+        return Ok(None);
+    }
+    let seconds_on = |layout: &h5gauge_model::Dataset| {
+        let of_one = |(reads, weight): &(Box<dyn Abridge>, f64)| {
+            Ok(weight * Pricing::new(model, &**reads, &case.config, prices)?.on(layout)?.total())
+        };
+        case.workloads.iter().map(of_one).sum::<Result<f64>>()
+    };
+    let (now, mut best) = (seconds_on(model)?, None::<Advised>);
+    for shape in cloud::larger_chunks(&small) {
+        let layout = h5gauge_model::Dataset::imagined(in_chunks(&shape)?, model.filtered);
+        let gain = price::gain(now, seconds_on(&layout)?);
+        // The shapes come largest first, and a smaller one takes more requests.
+        if best.as_ref().is_none_or(|best| gain >= price::LEAST_GAIN * best.gain) {
+            best = Some(Advised { shape, gain });
+        }
+    }
+    Ok(best)
+}
+
+fn for_trace(trace: &OsStr, source: &Source, enlarges: bool) -> Result<HashMap<u64, Advised>> {
     let (mut advised, mut others, mut was_read) = (HashMap::new(), BTreeSet::new(), false);
     let answers = Case::answer_each(&question(Subject::Trace(trace.into())), |case| {
         if !source.is_at(&case.file) {
             others.insert(text::printable(&case.file.to_string_lossy()).into_owned());
-        } else if let Some(best) = best_shape(&case).inspect(|_| was_read = true)? {
+        } else if let Some(best) = best_shape(&case, enlarges).inspect(|_| was_read = true)? {
             advised.entry(source.find_dataset(&case.dataset.0)?).or_insert(best);
         }
         Ok(())
@@ -79,6 +112,7 @@ fn for_trace(trace: &OsStr, source: &Source) -> Result<HashMap<u64, Advised>> {
 fn for_patterns(
     patterns: &[(Option<OsString>, Weighted)],
     source: &Source,
+    enlarges: bool,
 ) -> Result<HashMap<u64, Advised>> {
     let (mut named, mut for_all) = (HashMap::<u64, Vec<Weighted>>::new(), Vec::new());
     for (name, pattern) in patterns {
@@ -100,7 +134,10 @@ fn for_patterns(
                 (source.path.clone().into(), OsStr::from_bytes(&object.path.0).into());
             let question = question(Subject::File { file, dataset, patterns });
             anyhow::Ok(
-                Case::answer_each(&question, |case| best_shape(&case))?.datasets.pop().flatten(),
+                Case::answer_each(&question, |case| best_shape(&case, enlarges))?
+                    .datasets
+                    .pop()
+                    .flatten(),
             )
         };
         let fitting: Vec<_> =

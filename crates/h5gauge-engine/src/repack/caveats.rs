@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use anyhow::{Result, bail};
 use h5gauge_core::repack::{Output, Source};
-use h5gauge_file::rewrite::Plan;
 use h5gauge_file::{Convention, Format, Name, Unreadable};
 use h5gauge_model::text::{self, printable};
+
+use super::draft::Draft;
 
 pub(super) fn shown(name: &Name) -> String {
     printable(&name.to_string()).into_owned()
@@ -43,13 +44,8 @@ fn some_of<'a>(names: impl IntoIterator<Item = &'a Name>) -> Option<String> {
     }
 }
 
-/// `left` are the datasets to which a flag for all was not applied.
-pub(super) fn warnings(
-    source: &Source,
-    output: &Output,
-    plan: &Plan,
-    left: &BTreeMap<u64, String>,
-) -> Vec<String> {
+pub(super) fn warnings(source: &Source, output: &Output, draft: &Draft) -> Vec<String> {
+    let Draft { plan, left, traps, too_small, .. } = draft;
     let (file, mut warnings) = (&source.description, Vec::new());
     let path = |address: &u64| source.object(*address).ok().map(|object| &object.path);
 
@@ -75,7 +71,31 @@ pub(super) fn warnings(
         Format::V108 => {
             warnings.push("the copy needs HDF5 1.8 or later, for its indexed groups".into())
         }
+        _ if !plan.newer_indexes => warnings.push(
+            "the copy needs HDF5 1.10 or later, for its pages. With --drop-pages it has none"
+                .into(),
+        ),
         _ => warnings.push("the copy needs HDF5 1.10 or later, for its chunk indexes".into()),
+    }
+    warnings.extend(some_of(too_small.iter().filter_map(path)).map(|paths| {
+        format!(
+            "--chunks gives chunks that `h5gauge check --profile cloud` finds too small: {paths}"
+        )
+    }));
+    let worst = traps.iter().max_by(|a, b| a.1.slowdown.total_cmp(&b.1.slowdown));
+    if let Some((address, trap)) = worst {
+        let others = match traps.len() as u64 - 1 {
+            0 => String::new(),
+            more => format!(", and {} fare alike", text::counted(more, "other dataset")),
+        };
+        warnings.push(format!(
+            "in its larger chunks, reading {} by {} is {} times dearer than it need be under the default chunk cache of {}{others}. If it is read that way, give --pattern {}",
+            some_of(path(address)).unwrap_or_default(),
+            trap.pattern,
+            text::rounded(trap.slowdown),
+            text::joined(trap.readers.iter().map(|it| it.name()), ", "),
+            trap.pattern
+        ));
     }
     let relative = file.other_files().into_iter().filter(|name| !name.0.starts_with(b"/"));
     if let Some(names) = some_of(relative).filter(|_| !output.lies_beside(source)) {

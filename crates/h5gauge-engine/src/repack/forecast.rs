@@ -6,7 +6,7 @@ use anyhow::Result;
 use h5gauge_core::repack::{Budget, Effort, Source, Written};
 use h5gauge_core::{Origin, storage};
 use h5gauge_file::rewrite::{Change, Holding, Plan, Recipe, btree_bytes};
-use h5gauge_file::storage::FindingKind;
+use h5gauge_file::storage::{FindingKind, Report};
 use h5gauge_file::{Dataset, Object};
 
 /// A node of a version 1 B-tree that is filled in order splits nine to one.
@@ -15,11 +15,15 @@ const USUAL_IN_A_NODE: u64 = 57;
 const NEWER_ENTRY_BYTES: u64 = 16;
 const LEAST_NEWER_BYTES: u64 = 300;
 
+pub(super) fn storage_of(source: &Source) -> Result<Report> {
+    storage::scan(&Origin::Path(source.path.clone()), "", None, None)
+}
+
 pub(super) fn of(source: &Source, plan: &Plan, budget: &Budget) -> Result<Written> {
-    let report = storage::scan(&Origin::Path(source.path.clone()), "", None, None)?;
+    let report = storage_of(source)?;
     let keeps_pages = source.description.container.page_bytes.is_some()
         && !plan.drops_pages
-        && !plan.indexes_first;
+        && !plan.allocates_late();
     let dead_bytes = match keeps_pages {
         true => report
             .findings
@@ -32,21 +36,7 @@ pub(super) fn of(source: &Source, plan: &Plan, budget: &Budget) -> Result<Writte
         Written { file_bytes: report.file_bytes - dead_bytes, holdings: HashMap::new() };
     for (object, dataset) in source.description.datasets() {
         let before = source.holding(object.address);
-        let mut after = match plan.changes.get(&object.address) {
-            Some(change) => changed(source, (object, dataset), change, budget)?,
-            None => before.clone(),
-        };
-        if plan.newer_indexes || plan.indexes_first || plan.changes.contains_key(&object.address) {
-            let is_newer =
-                plan.newer_indexes || object.header.layout_version > Some(3) && !plan.indexes_first;
-            after.index_bytes = match plan.chunks_of(object, dataset) {
-                Some(shape) if !is_newer => btree_bytes(after.chunks, shape.len(), USUAL_IN_A_NODE),
-                Some(_) if after.chunks > 0 => {
-                    after.chunks.saturating_mul(NEWER_ENTRY_BYTES).max(LEAST_NEWER_BYTES)
-                }
-                _ => 0,
-            };
-        }
+        let after = holding(source, (object, dataset), plan, Effort::Estimate, budget)?;
         let grown = forecast
             .file_bytes
             .saturating_add(after.stored_bytes)
@@ -57,10 +47,37 @@ pub(super) fn of(source: &Source, plan: &Plan, budget: &Budget) -> Result<Writte
     Ok(forecast)
 }
 
+/// What the copy would store of a dataset.
+pub(super) fn holding(
+    source: &Source,
+    (object, dataset): (&Object, &Dataset),
+    plan: &Plan,
+    effort: Effort,
+    budget: &Budget,
+) -> Result<Holding> {
+    let mut after = match plan.changes.get(&object.address) {
+        Some(change) => changed(source, (object, dataset), change, effort, budget)?,
+        None => source.holding(object.address).clone(),
+    };
+    if plan.newer_indexes || plan.indexes_first || plan.changes.contains_key(&object.address) {
+        let is_newer =
+            plan.newer_indexes || object.header.layout_version > Some(3) && !plan.indexes_first;
+        after.index_bytes = match plan.chunks_of(object, dataset) {
+            Some(shape) if !is_newer => btree_bytes(after.chunks, shape.len(), USUAL_IN_A_NODE),
+            Some(_) if after.chunks > 0 => {
+                after.chunks.saturating_mul(NEWER_ENTRY_BYTES).max(LEAST_NEWER_BYTES)
+            }
+            _ => 0,
+        };
+    }
+    Ok(after)
+}
+
 fn changed(
     source: &Source,
     (object, dataset): (&Object, &Dataset),
     change: &Change,
+    effort: Effort,
     budget: &Budget,
 ) -> Result<Holding> {
     let before = source.holding(object.address);
@@ -75,9 +92,8 @@ fn changed(
         Some(recipe) if recipe.0.is_empty() => plain_bytes,
         Some(recipe) if !dataset.datatype.is_indirect() => {
             let filters = [recipe.filters(dataset.datatype.bytes)];
-            source.try_filters((object.address, &shape), &filters, Effort::Estimate, budget)?.each
-                [0]
-            .stored_bytes
+            source.try_filters((object.address, &shape), &filters, effort, budget)?.each[0]
+                .stored_bytes
         }
         // What cannot be tried is taken to shrink as it does now.
         _ => {

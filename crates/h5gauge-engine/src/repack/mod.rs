@@ -2,19 +2,24 @@
 
 mod advised;
 mod caveats;
+mod cloud;
+mod draft;
 mod forecast;
 mod order;
 mod plan;
 mod report;
 
 use anyhow::Result;
+pub use cloud::{Cloud, Compared};
 use h5gauge_core::repack::{self, Budget, Output, Source};
+use h5gauge_core::{Origin, check};
 use h5gauge_file::Dataset;
 use h5gauge_file::rewrite::{Change, Holding, Recipe};
 use h5gauge_model::{Evidence, Layout};
 pub use order::{FilterChoice, Order, Profile};
-pub use report::{FileSize, RepackReport, RepackedDataset, Stored};
+pub use report::{FileSize, Fixed, RepackReport, RepackedDataset, Rule, Stored};
 
+use self::draft::Draft;
 use crate::answer::Progress;
 
 pub(crate) fn repack(order: &Order, progress: Progress<'_>) -> Result<RepackReport> {
@@ -26,16 +31,21 @@ pub(crate) fn repack(order: &Order, progress: Progress<'_>) -> Result<RepackRepo
     caveats::refuse_what_cannot_be_kept(&source)?;
     source.add_unlinked(&budget)?;
     let mut draft = plan::draw_up(order, &source, &budget)?;
+    let mut cloud =
+        (order.profile == Some(Profile::Cloud)).then(|| Cloud::before(order, &source, &draft.plan));
+    let fixed = order.profile.map(|it| fixed(it, &source, &draft, cloud.as_ref())).transpose()?;
 
     let (file_bytes, holdings, evidence) = if order.dry_run {
         let forecast = forecast::of(&source, &draft.plan, &budget)?;
-        (forecast.file_bytes, forecast.holdings, Evidence::Extrapolated)
+        (forecast.file_bytes + draft.padding_bytes, forecast.holdings, Evidence::Extrapolated)
     } else {
         let written = repack::repack(&source, &draft.plan, &output, &budget, progress)?;
+        cloud.iter_mut().for_each(|cloud| cloud.add_copy(&output.path));
         (written.file_bytes, written.holdings, Evidence::Measured)
     };
 
-    let warnings = caveats::warnings(&source, &output, &draft.plan, &draft.left);
+    let mut warnings = caveats::warnings(&source, &output, &draft);
+    warnings.extend(cloud.iter().flat_map(Cloud::warnings));
     let datasets = source.description.datasets().map(|(object, dataset)| {
         let (address, change) = (object.address, draft.plan.changes.get(&object.address));
         let after = stored(dataset, change, &holdings[&address]);
@@ -61,9 +71,34 @@ pub(crate) fn repack(order: &Order, progress: Progress<'_>) -> Result<RepackRepo
         },
         after: FileSize { file_bytes, evidence },
         indexed_groups: groups.collect::<Result<_>>()?,
+        fixed,
+        cloud,
         warnings,
         datasets,
     })
+}
+
+fn fixed(
+    profile: Profile,
+    source: &Source,
+    draft: &Draft,
+    cloud: Option<&Cloud>,
+) -> Result<Vec<Fixed>> {
+    let of_file = match profile {
+        Profile::Cloud => {
+            cloud.is_some_and(|it| it.was_scattered).then_some(Rule::ScatteredMetadata)
+        }
+        Profile::Cmip7 => check::packing(&Origin::Path(source.path.clone()), &source.description)?
+            .has_late_index()
+            .then_some(Rule::Cmip7Metadata),
+    };
+    let mut fixed = Vec::from_iter(of_file.map(|finding| Fixed { finding, datasets: Vec::new() }));
+    for (finding, addresses) in &draft.mended {
+        let datasets = source.description.datasets().filter(|it| addresses.contains(&it.0.address));
+        let datasets = datasets.map(|(object, _)| object.path.to_string()).collect();
+        fixed.push(Fixed { finding: *finding, datasets });
+    }
+    Ok(fixed)
 }
 
 fn stored(dataset: &Dataset, change: Option<&Change>, holding: &Holding) -> Stored {

@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::str::FromStr;
 
+use h5gauge_file::cloud::SMALL_FILE_BYTES;
 use h5gauge_file::rewrite::Recipe;
 use serde::{Deserialize, Serialize};
 
@@ -31,6 +32,7 @@ pub struct Order {
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Profile {
+    Cloud,
     Cmip7,
 }
 
@@ -39,6 +41,14 @@ pub enum FilterChoice {
     /// The best that needs no plugin.
     Auto,
     Given(Recipe),
+}
+
+impl Order {
+    /// Whether small chunks are to grow. Those of a small file cost nothing, unless it is to change in size.
+    pub(super) fn enlarges_chunks(&self, file_bytes: u64) -> bool {
+        let may_grow = !(self.filters.is_empty() && self.chunks.is_empty());
+        self.profile == Some(Profile::Cloud) && (may_grow || file_bytes > SMALL_FILE_BYTES / 2)
+    }
 }
 
 impl FromStr for FilterChoice {

@@ -3,35 +3,30 @@
 //! What is asked of a dataset by name is done or refused. A flag for all passes over those that it
 //! does not suit, and says why.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::ffi::OsString;
 
 use anyhow::{Context, Result, bail, ensure};
 use h5gauge_core::repack::{Budget, Source};
 use h5gauge_file::cmip7::Variables;
 use h5gauge_file::filter::SCALE_OFFSET;
-use h5gauge_file::rewrite::{Change, Plan, Recipe, Step};
-use h5gauge_file::{Dataset, Object};
-use h5gauge_model::text;
+use h5gauge_file::rewrite::{Change, Recipe, Step};
+use h5gauge_file::{Dataset, Object, cloud};
+use h5gauge_model::{Geometry, text};
 
 use super::advised::{self, Advised};
 use super::caveats::shown;
+use super::cloud::{Enlarger, gather};
+use super::draft::Draft;
 use super::order::{FilterChoice, Order, Profile};
+use super::report::Rule;
 use crate::filters::{Candidate, SMALL_BYTES};
 
 /// No release before 2.0 reads a chunk of this size.
 const CHUNK_LIMIT: u64 = 1 << 32;
 /// `--index-groups` leaves a group with fewer links, which an index would not speed up.
 const WIDE_GROUP: usize = 100;
-
-#[derive(Default)]
-pub(super) struct Draft {
-    pub(super) plan: Plan,
-    /// How many times cheaper the given reads of a dataset get.
-    pub(super) gains: HashMap<u64, f64>,
-    /// Why a flag for all was not applied to a dataset.
-    pub(super) left: BTreeMap<u64, String>,
-}
+const WOULD_ROUND: &str = "scaleoffset would round its values anew";
 
 /// An order, with its names looked up.
 struct Planner<'a> {
@@ -43,6 +38,7 @@ struct Planner<'a> {
     filter_for_all: Option<&'a FilterChoice>,
     advised: HashMap<u64, Advised>,
     cmip7: Option<Variables<'a>>,
+    enlarger: Option<Enlarger>,
     draft: Draft,
 }
 
@@ -63,6 +59,7 @@ pub(super) fn draw_up(order: &Order, source: &Source, budget: &Budget) -> Result
         filter_for_all,
         advised: advised::shapes(order, source)?,
         cmip7: (order.profile == Some(Profile::Cmip7)).then(|| Variables::of(&source.description)),
+        enlarger: order.enlarges_chunks(source.description.container.bytes).then(Enlarger::default),
         draft: Draft::default(),
     };
     for (object, dataset) in source.description.datasets() {
@@ -77,6 +74,9 @@ pub(super) fn draw_up(order: &Order, source: &Source, budget: &Budget) -> Result
     plan.indexes_first = order.profile == Some(Profile::Cmip7);
     plan.newer_indexes = order.newer_indexes;
     plan.drops_pages = order.drop_pages;
+    if order.profile == Some(Profile::Cloud) {
+        planner.draft.padding_bytes = gather(source, plan, budget)?;
+    }
     Ok(planner.draft)
 }
 
@@ -106,7 +106,8 @@ impl Planner<'_> {
             self.check_can_change(object, dataset)?;
             check_chunks(dataset, shape)?;
         }
-        self.meet_profile(object, &mut chunks)?;
+        self.meet_cmip7(object, &mut chunks)?;
+        self.meet_cloud(object, dataset, &mut chunks)?;
         if chunks != creation.chunks {
             // Filters may be tried in these chunks next.
             self.check_memory(
@@ -131,7 +132,7 @@ impl Planner<'_> {
         let recipe = recipe.filter(|recipe| Some(recipe) != Recipe::of(&creation.filters).as_ref());
         if chunks.is_none() && recipe.as_ref().is_some_and(|it| !it.0.is_empty()) {
             chunks = Some(dataset.slab_shape());
-            self.meet_profile(object, &mut chunks)?;
+            self.meet_cmip7(object, &mut chunks)?;
         }
 
         let is_changed = chunks != creation.chunks || recipe.is_some();
@@ -144,9 +145,9 @@ impl Planner<'_> {
         Ok(change)
     }
 
-    fn meet_profile(&mut self, object: &Object, chunks: &mut Option<Vec<u64>>) -> Result<()> {
-        if let Some(required) =
-            self.cmip7.as_ref().and_then(|it| it.chunks_for(object, chunks.as_deref()))
+    fn meet_cmip7(&mut self, object: &Object, chunks: &mut Option<Vec<u64>>) -> Result<()> {
+        if let Some(variables) = &self.cmip7
+            && let Some(required) = variables.chunks_for(object, chunks.as_deref())
         {
             ensure!(
                 !self.chunks.contains_key(&object.address),
@@ -154,7 +155,56 @@ impl Planner<'_> {
                 text::shape(&required)
             );
             self.draft.gains.remove(&object.address);
+            let rule = if variables.is_time(object) { Rule::Cmip7Time } else { Rule::Cmip7Chunks };
+            self.draft.mended.entry(rule).or_default().insert(object.address);
             *chunks = Some(required);
+        }
+        Ok(())
+    }
+
+    fn meet_cloud(
+        &mut self,
+        object: &Object,
+        dataset: &Dataset,
+        chunks: &mut Option<Vec<u64>>,
+    ) -> Result<()> {
+        let (address, holding) = (object.address, self.source.holding(object.address));
+        let Some(enlarger) = &mut self.enlarger else { return Ok(()) };
+        let is_small = |chunk: &Vec<u64>| {
+            cloud::are_small(dataset.stored_bytes_of(chunk), dataset.chunks_at_most(holding, chunk))
+        };
+        let old = dataset.creation.chunks.as_ref();
+        if let Some(planned) = chunks.as_ref().filter(|it| is_small(it)) {
+            let is_sparse =
+                old.is_some_and(|it| cloud::is_sparse(holding.chunks, dataset.chunks_to_cover(it)));
+            let obstacle = match dataset.obstacle_to_changing(holding) {
+                None if dataset.has_filter(SCALE_OFFSET)
+                    && !self.filters.contains_key(&address) =>
+                {
+                    Some(WOULD_ROUND.into())
+                }
+                None if is_sparse => Some("larger chunks would store its gaps".into()),
+                other => other,
+            };
+            if self.chunks.contains_key(&address) {
+                self.draft.too_small.push(address);
+            } else if let Some(obstacle) = obstacle {
+                self.leave(object, obstacle);
+            } else {
+                let element_bytes = dataset.datatype.bytes_in_file(8);
+                let now = Geometry::new(dataset.space.shape(), planned, element_bytes)?;
+                let is_filtered = !dataset.creation.filters.is_empty()
+                    || self.filters.contains_key(&address)
+                    || self.filter_for_all.is_some();
+                if let Some(larger) = enlarger.enlarge(&now, is_filtered)? {
+                    self.draft.gains.remove(&address);
+                    self.draft.traps.extend(larger.trap.map(|trap| (address, trap)));
+                    *chunks = Some(larger.shape);
+                }
+            }
+        }
+        if old.is_some_and(is_small) && !chunks.as_ref().is_some_and(is_small) {
+            self.draft.mended.entry(Rule::SmallChunks).or_default().insert(address);
         }
         Ok(())
     }
@@ -174,9 +224,7 @@ impl Planner<'_> {
                 dataset.has_filter(SCALE_OFFSET) && !self.filters.contains_key(&address);
             match dataset.obstacle_to_changing(holding) {
                 Some(obstacle) => self.leave(object, obstacle),
-                None if would_round => {
-                    self.leave(object, "scaleoffset would round its values anew")
-                }
+                None if would_round => self.leave(object, WOULD_ROUND),
                 None => {
                     self.draft.gains.insert(address, gain);
                     return Some(shape);

@@ -3,6 +3,8 @@
 use h5gauge_model::{Evidence, Layout};
 use serde::{Deserialize, Serialize};
 
+use super::cloud::Cloud;
+
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct RepackReport {
@@ -14,8 +16,31 @@ pub struct RepackReport {
     pub after: FileSize,
     /// Groups that are now in the style of HDF5 1.8.
     pub indexed_groups: Vec<String>,
+    /// With a profile: the rules of it that the source broke, and the copy meets.
+    pub fixed: Option<Vec<Fixed>>,
+    /// With the profile `cloud`.
+    pub cloud: Option<Cloud>,
     pub warnings: Vec<String>,
     pub datasets: Vec<RepackedDataset>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Fixed {
+    pub finding: Rule,
+    /// Empty if it is about the whole file.
+    pub datasets: Vec<String>,
+}
+
+/// Each has the name of the finding with which `check` reports a breach.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Rule {
+    Cmip7Metadata,
+    Cmip7Time,
+    Cmip7Chunks,
+    ScatteredMetadata,
+    SmallChunks,
 }
 
 #[derive(Serialize, Deserialize)]

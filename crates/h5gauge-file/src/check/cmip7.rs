@@ -26,7 +26,7 @@ pub(super) fn findings(file: &Examined, packing: Packing) -> Vec<Finding> {
 
     let mut findings = Vec::new();
     if let Packing { first_chunk: Some(chunk), last_index_node: Some(node) } = packing
-        && node > chunk
+        && packing.has_late_index()
     {
         let message = format!(
             "All chunk indexes must come before all chunks. A chunk lies at byte {}, and a part of an index at {}.",

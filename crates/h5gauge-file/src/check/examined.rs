@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 
+use crate::cloud::Listing;
 use crate::storage::{self, DatasetStorage, Rewrites};
 use crate::{Dataset, Description, Name, Object};
 
@@ -19,6 +20,8 @@ pub struct Examined {
     pub unused_filters: HashMap<u64, u32>,
     /// Only if the rules of CMIP7 were asked for.
     pub packing: Option<Packing>,
+    /// Only if the rules for a bucket were.
+    pub listing: Option<Listing>,
 }
 
 pub enum Lead {
@@ -61,6 +64,12 @@ pub enum Absence {
 pub struct Packing {
     pub first_chunk: Option<u64>,
     pub last_index_node: Option<u64>,
+}
+
+impl Packing {
+    pub fn has_late_index(self) -> bool {
+        self.first_chunk.is_some_and(|chunk| self.last_index_node > Some(chunk))
+    }
 }
 
 /// What came of decoding a share of a file's chunks.

@@ -7,8 +7,8 @@ use indexmap::IndexMap;
 use super::policy::Audience;
 use super::suspect::{Suspect, effects, reader_names};
 use super::{
-    Corrupt, Decoded, Examined, Finding, Policy, Report, Severity, Verdict, attributes, cmip7,
-    filters, format, links, other_files, scales, types,
+    Corrupt, Decoded, Examined, Finding, Policy, Report, Severity, Verdict, attributes, cloud,
+    cmip7, filters, format, links, other_files, scales, types,
 };
 use crate::observed::{KNOWN_READERS, Outcome, Outcomes};
 use crate::storage::{self, FindingKind};
@@ -36,13 +36,19 @@ impl Report {
         ];
         report.try_all(suspects.into_iter().flatten(), &audience);
         report.findings.extend(warnings);
-        // Packing for CMIP7 leaves room for metadata, and a rewrite to drop that would undo it.
-        let is_spare_room =
-            |it: &&storage::Finding| policy.cmip7 && it.finding == FindingKind::DeadSpace;
+        // Packing for CMIP7 leaves room for metadata, pages leave some too, and dropping it would undo them.
+        let is_spare_room = |it: &&storage::Finding| match it.finding {
+            FindingKind::DeadSpace => policy.cmip7,
+            FindingKind::PagePadding => policy.cloud && it.bytes < file.storage.file_bytes / 4,
+            _ => false,
+        };
         report
             .findings
             .extend(file.storage.findings.iter().filter(|it| !is_spare_room(it)).map(of_storage));
         report.findings.extend(file.packing.into_iter().flat_map(|it| cmip7::findings(file, it)));
+        if policy.cloud {
+            report.findings.extend(cloud::findings(file, file.listing));
+        }
         report
     }
 

@@ -1,6 +1,7 @@
 //! Whether a file will open for each reader, and all else that is wrong with it. `docs/check.md` gives the rules.
 
 mod attributes;
+mod cloud;
 mod cmip7;
 mod examined;
 mod filters;

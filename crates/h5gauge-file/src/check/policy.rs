@@ -6,7 +6,7 @@ use crate::Convention;
 use crate::observed::KNOWN_READERS;
 
 /// Every finding that a check can make.
-pub const FINDINGS: [&str; 37] = [
+pub const FINDINGS: [&str; 39] = [
     "unreadable",
     "open-for-write",
     "format-too-new",
@@ -17,6 +17,8 @@ pub const FINDINGS: [&str; 37] = [
     "cmip7-metadata",
     "cmip7-time",
     "cmip7-chunks",
+    "scattered-metadata",
+    "small-chunks",
     "trap",
     "padding",
     "tiny-chunks",
@@ -61,6 +63,7 @@ pub struct Policy {
     /// A trap is left out if it is less dear.
     pub least_slowdown: f64,
     pub cmip7: bool,
+    pub cloud: bool,
 }
 
 /// The readers that a file is judged by.

@@ -13,6 +13,7 @@ fn examined(description: Description) -> Examined {
         leads: Default::default(),
         elsewhere: Vec::new(),
         unused_filters: Default::default(),
+        listing: None,
         packing: None,
     }
 }

@@ -34,6 +34,8 @@ pub struct Plan {
     pub newer_indexes: bool,
     /// Space is not handed out in pages, even if the source's is.
     pub drops_pages: bool,
+    /// Space is handed out in pages of this size, and the metadata fills the first ones.
+    pub page_bytes: Option<u64>,
 }
 
 /// A dataset's new layout.
@@ -77,9 +79,14 @@ impl Plan {
             .as_deref()
     }
 
+    /// No data gets its place before it is written, which would be among the metadata.
+    pub fn allocates_late(&self) -> bool {
+        self.indexes_first || self.page_bytes.is_some()
+    }
+
     /// The oldest release that reads what has been asked for.
     pub fn oldest_reader(&self) -> Format {
-        match (self.newer_indexes, self.indexed_groups.is_empty()) {
+        match (self.newer_indexes || self.page_bytes.is_some(), self.indexed_groups.is_empty()) {
             (true, _) => Format::V110,
             (false, false) => Format::V108,
             (false, true) => Format::Earliest,
@@ -191,6 +198,11 @@ impl Dataset {
     /// The bytes that a block of this shape takes in memory.
     pub fn bytes_of(&self, shape: &[u64]) -> u64 {
         shape.iter().fold(self.datatype.bytes as u64, |bytes, length| bytes.saturating_mul(*length))
+    }
+
+    /// The bytes that a block of this shape takes in a file, with no filter.
+    pub fn stored_bytes_of(&self, shape: &[u64]) -> u64 {
+        shape.iter().copied().fold(self.datatype.bytes_in_file(8), u64::saturating_mul)
     }
 
     /// How many chunks of this shape cover the array.

@@ -107,6 +107,11 @@ impl Tracer {
         self.steps = self.steps.saturating_add(steps);
     }
 
+    /// For work that is dear in another way: this share of all that may be done.
+    pub fn spend_share(&mut self, share: f64) {
+        self.spend((share * self.most_steps as f64) as u64);
+    }
+
     /// Told that this share of the work is done.
     pub fn reach(&mut self, done: f64) -> Flow {
         match self.halfway {

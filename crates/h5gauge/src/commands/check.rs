@@ -25,6 +25,7 @@ Exit status: 0 passed; 1 an error was found; 2 bad usage, or a file that cannot 
 
 Examples:
   h5gauge check scan.h5
+  h5gauge check scan.h5 --profile cloud
   h5gauge check archive --deep --reader netcdf-4.10
   h5gauge check archive --format json > here.jsonl
   h5gauge check here.jsonl")]
@@ -56,6 +57,8 @@ pub(crate) struct Arguments {
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Profile {
+    /// Metadata and chunks that take few requests from a bucket
+    Cloud,
     /// The packing that every CMIP7 file must have
     Cmip7,
 }
@@ -69,6 +72,7 @@ impl Arguments {
         }
         policy.ignore.extend(self.ignore.iter().cloned());
         policy.cmip7 = self.profile == Some(Profile::Cmip7);
+        policy.cloud = self.profile == Some(Profile::Cloud);
         Ok(policy)
     }
 }
@@ -89,7 +93,7 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
     let (lines, paths): (Vec<_>, Vec<_>) =
         files.paths.into_iter().partition(|it| saved::is_saved(it));
     ensure!(
-        lines.is_empty() || readers.is_empty() && !deep && !policy.cmip7,
+        lines.is_empty() || readers.is_empty() && !deep && !policy.cmip7 && !policy.cloud,
         "saved lines cannot be judged anew. Give --reader, --profile and --deep to the runs that save them"
     );
     if !(lines.is_empty() || policy.readers.is_empty() && policy.patterns.is_none()) {

@@ -21,6 +21,7 @@ use crate::output::{self, Printer};
 Examples:
   h5gauge repack scan.h5 plain.h5
   h5gauge repack scan.h5 rows.h5 --chunks /data=1x30x9x256 --filter shuffle+gzip:4
+  h5gauge repack scan.h5 cloud.h5 --profile cloud
   h5gauge repack scan.h5 series.h5 --pattern time-series --filter auto --dry-run")]
 pub(crate) struct Arguments {
     /// An HDF5 or netCDF-4 file, which is never written to
@@ -54,8 +55,8 @@ pub(crate) struct Arguments {
     /// Take those that it ranks first for a trace from `h5gauge record`
     #[arg(long, conflicts_with = "pattern", help_heading = "Layout")]
     trace: Option<OsString>,
-    /// Meet an archive's rules on layout
-    #[arg(long, value_parser = PossibleValuesParser::new(["cmip7"]).map(|_| Profile::Cmip7), help_heading = "Layout")]
+    /// Lay it out for reading from a bucket, or to CMIP7's rules
+    #[arg(long, value_parser = PossibleValuesParser::new(["cloud", "cmip7"]).map(profile), help_heading = "Layout")]
     profile: Option<Profile>,
     /// Make each small chunked dataset contiguous, where that takes less room
     #[arg(long, help_heading = "Layout")]
@@ -64,13 +65,17 @@ pub(crate) struct Arguments {
     #[arg(long, help_heading = "Layout")]
     index_groups: bool,
     /// Use the chunk indexes of HDF5 1.10, which are smaller. Older releases cannot read them
-    #[arg(long, conflicts_with = "profile", help_heading = "Layout")]
+    #[arg(long, help_heading = "Layout")]
     newer_indexes: bool,
     /// Do not hand out space in pages, even if IN does
     #[arg(long, help_heading = "Layout")]
     drop_pages: bool,
     #[command(flatten)]
     reporting: Reporting,
+}
+
+fn profile(name: String) -> Profile {
+    if name == "cloud" { Profile::Cloud } else { Profile::Cmip7 }
 }
 
 /// A dataset's name, and what follows the `=` at this position.
@@ -115,6 +120,10 @@ fn pattern(text: OsString) -> Result<(Option<OsString>, Weighted)> {
 }
 
 pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
+    ensure!(
+        !(arguments.newer_indexes && arguments.profile == Some(Profile::Cmip7)),
+        "CMIP7's checker reads only the oldest chunk indexes. Drop --newer-indexes"
+    );
     let request = Request::Repack(Order {
         source: arguments.source.into(),
         output: arguments.output.into(),

@@ -5,6 +5,7 @@ mod archive;
 mod attrs;
 mod check;
 mod chunks;
+mod cloud;
 mod filters;
 mod fixes;
 mod reads;

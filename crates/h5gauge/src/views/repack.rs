@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use h5gauge_engine::repack::{RepackReport, RepackedDataset, Stored};
+use h5gauge_engine::repack::{Fixed, RepackReport, RepackedDataset, Rule, Stored};
 use h5gauge_model::text::{self, bytes, counted, rounded};
 use h5gauge_report::{Block, Document, Grid};
 use serde_json::{Value, json};
 
-use super::{facts, more, room, warnings};
+use super::{cloud, facts, more, room, warnings};
 use crate::flags::Reporting;
 use crate::output::Report;
 
@@ -28,6 +28,8 @@ impl Report for RepackReport {
         };
         let mut blocks = vec![Block::Lead(lead)];
         blocks.extend(warnings(&self.warnings, reporting));
+        blocks.extend(self.fixed.as_deref().map(|it| of_profile(it, self.verified)));
+        blocks.extend(self.cloud.iter().flat_map(|it| cloud::blocks(it, &self.output)));
 
         let (mut changed, kept): (Vec<_>, Vec<_>) = self.datasets.iter().partition(|it| it.changed);
         changed.sort_by_key(|it| std::cmp::Reverse(it.before.stored_bytes));
@@ -92,6 +94,30 @@ impl Report for RepackReport {
             .split(' ')
             .collect()
     }
+}
+
+fn of_profile(fixed: &[Fixed], is_done: bool) -> Block {
+    if fixed.is_empty() {
+        return Block::Text("Nothing in it had to be fixed for the profile.".into());
+    }
+    let line = |Fixed { finding, datasets }: &Fixed| {
+        let names = match &datasets[..] {
+            [first, _, _, ..] => {
+                format!("{} like {first}", counted(datasets.len() as u64, "dataset"))
+            }
+            few => few.join(" and "),
+        };
+        let words = match finding {
+            Rule::Cmip7Metadata => "every chunk index before the first chunk".into(),
+            Rule::Cmip7Time => format!("one chunk for {names}"),
+            Rule::Cmip7Chunks => format!("chunks of about 4 MiB, or one chunk, for {names}"),
+            Rule::ScatteredMetadata => "the headers, groups and attributes at the start".into(),
+            Rule::SmallChunks => format!("larger chunks for {names}"),
+        };
+        format!("{finding}: {words}.")
+    };
+    let title = if is_done { "Fixed" } else { "Would fix" };
+    Block::Finding { title: title.into(), lines: fixed.iter().map(line).collect(), code: None }
 }
 
 fn difference(before: u64, after: u64) -> String {

@@ -109,6 +109,8 @@ fn the_page_of_limits_has_each_limit() {
         limits::MEASURED_WORK,
         limits::DISTINCT_CHUNKS,
         limits::SLOTS,
+        limits::URL_REQUESTS,
+        limits::URL_SPARE_REQUESTS,
         limits::FIXTURE_CHUNKS,
         limits::STUDY_ROWS,
         limits::TRACED_SELECTIONS,
@@ -125,6 +127,8 @@ fn the_page_of_limits_has_each_limit() {
         limits::BIBLIOGRAPHY_BYTES,
         limits::SETTINGS_BYTES,
         limits::TRACE_BYTES,
+        limits::URL_SPARE_BYTES,
+        limits::URL_CACHE_BYTES,
         limits::ARTICLE_BYTES,
         limits::DEFAULT_REWRITE_MEMORY,
     ]

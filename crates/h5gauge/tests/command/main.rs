@@ -3,6 +3,7 @@
 mod advice;
 mod bad_input;
 mod check;
+mod cloud;
 mod common;
 mod corpus;
 mod docs;

@@ -1,0 +1,41 @@
+//! What a rewrite for a bucket saves each client.
+
+use h5gauge_engine::repack::{Cloud, Compared};
+use h5gauge_model::quote::shell_path;
+use h5gauge_model::remote::Cost;
+use h5gauge_model::text::{bytes, count, duration};
+use h5gauge_report::{Block, Grid};
+
+pub(super) fn blocks(cloud: &Cloud, output: &str) -> Vec<Block> {
+    let mut blocks = vec![Block::Text(match cloud.page_bytes {
+        Some(page) => format!("The copy has pages of {}.", bytes(page)),
+        None => "The copy has no pages: it is small, has a user block, or was to have none.".into(),
+    })];
+    blocks.extend(cloud.tasks.iter().flat_map(table));
+    let Some(first) = cloud.tasks.first() else { return blocks };
+    let network = first.before.network;
+    let rest = match first.after {
+        Some(_) => format!("`h5gauge remote {}` gives the advised settings.", shell_path(output)),
+        None => "The copy's costs are known only once it is written.".into(),
+    };
+    blocks.push(Block::Note(format!(
+        "Costs are predicted for each client's defaults, at {} a request and {}/s. {rest}",
+        duration(network.latency_seconds),
+        bytes(network.bytes_per_second)
+    )));
+    blocks
+}
+
+fn table(task: &Compared) -> [Block; 2] {
+    let figures = |it: &Cost| [count(it.requests), bytes(it.fetched_bytes), duration(it.seconds)];
+    let rows = task.rows().into_iter().map(|(client, before, after)| {
+        let both = [before].into_iter().chain(after).flat_map(|cost| figures(&cost));
+        [client.to_string()].into_iter().chain(both).collect()
+    });
+    let titles =
+        ["client", ">requests before", ">fetched", ">time", ">requests after", ">fetched", ">time"];
+    let titles = if task.after.is_some() { &titles[..] } else { &titles[..4] };
+    let mut heading = task.title();
+    heading[..1].make_ascii_uppercase();
+    [Block::Heading(heading), Block::Table(Grid::new(titles, rows))]
+}
