@@ -73,7 +73,7 @@ fn given_chunks_and_patterns_have_their_way_and_a_loss_is_owned_up_to() {
         let report = scratch.json(&format!("repack a.h5 b.h5 --force --profile cloud {flags}"));
         (report["datasets"][0]["after"]["chunkShape"].clone(), report["warnings"].to_string())
     };
-    let (shape, _) = chunks("--pattern time-series");
+    let (shape, _) = chunks("--pattern ':,i,80 for i=50:51'");
     assert!(shape[0] == 200 && errors(&scratch, "b.h5").is_empty(), "{shape}");
     let (shape, warnings) = chunks("--chunks data=200x4x4");
     assert_eq!(shape, json!([200, 4, 4]));
