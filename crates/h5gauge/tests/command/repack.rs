@@ -77,7 +77,8 @@ fn what_cannot_be_done_is_refused_by_name() {
         ("maps.h5 --filter shuffle --filter gzip", "Join steps with +"),
         ("maps.h5 --filter zfp", "`zfp` is not a filter"),
         ("maps.h5 --pattern rose", "fits none of its datasets"),
-        ("maps.h5 --profile cloud", "cmip7"),
+        ("maps.h5 --profile tape", "cloud, cmip7"),
+        ("maps.h5 --profile cmip7 --newer-indexes", "Drop --newer-indexes"),
         ("grows.h5 --chunks data=contiguous", "/data: it can grow"),
         ("grows.h5 --chunks data=9000x50x60 --max-memory 64MiB", "Give --max-memory 412MiB"),
     ] {

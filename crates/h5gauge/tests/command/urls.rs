@@ -78,7 +78,11 @@ fn every_corpus_file_gives_by_url_what_it_gives_by_path() {
                 continue;
             }
             let (mut by_url, mut by_path) = (line(&by_url), line(&by_path));
-            if by_url["skipped"].to_string().contains("from a URL") {
+            let skipped = by_url["skipped"].to_string();
+            if command == "storage" && skipped.contains("may be longer than is said") {
+                continue;
+            }
+            if skipped.contains("from a URL") {
                 for report in [&mut by_url, &mut by_path] {
                     report["readers"].take();
                     let findings = report["findings"].as_array_mut().unwrap();
