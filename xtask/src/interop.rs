@@ -8,7 +8,7 @@ use h5gauge_study::{Job, to_compact_json};
 use xshell::{Shell, cmd};
 
 use crate::tools::{
-    CMIP7, CONVENTIONS, HDF5_TOOLS, NETCDF_TOOLS, OLDER_H5PY, OLDER_NETCDF4, PROGRAMS, READERS,
+    CMIP7, CONVENTIONS, HDF5_TOOLS, NETCDF_TOOLS, OLDER_H5PY, OLDER_NETCDF4, PROGRAMS, READERS, REMOTE_CLIENTS,
 };
 use crate::{build, replicate};
 
@@ -16,6 +16,7 @@ const OBSERVED_ATTRIBUTES: &str = "crates/h5gauge-file/src/attrs/observed.json";
 const STUDY_FILES: &str = "research/hdf5-what-opens-where/files";
 const OBSERVED_FILES: &str = "crates/h5gauge-file/src/observed/files.json";
 const RANDOM_REWRITES: &str = "60";
+const REMOTE_CASES: &str = "300";
 
 pub(crate) fn interop(sh: &Shell, check: bool, cases: u32) -> Result<()> {
     let (python, older) =
@@ -62,6 +63,8 @@ pub(crate) fn interop(sh: &Shell, check: bool, cases: u32) -> Result<()> {
     ] {
         cmd!(sh, "{python} xtask/python/{script}.py").run()?;
     }
+    let python = REMOTE_CLIENTS.install(sh)?.join("bin/python");
+    cmd!(sh, "{python} xtask/python/check_remote.py {REMOTE_CASES}").run()?;
     let python = CONVENTIONS.install(sh)?.join("bin/python");
     let fixtures = sh.create_dir(folder.join("opens"))?;
     let observed = cmd!(sh, "{python} xtask/python/observe_opens.py {fixtures}").read()?;

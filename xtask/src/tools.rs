@@ -61,6 +61,21 @@ pub(crate) const PROGRAMS: Tool = Tool {
         "xarray==2026.9.0",
     ],
 };
+/// The clients whose caches `h5gauge remote` models.
+pub(crate) const REMOTE_CLIENTS: Tool = Tool {
+    name: "remote-clients",
+    source: Source::Pip,
+    packages: &[
+        "aiohttp==3.14.5",
+        "fsspec==2026.9.0",
+        "h5netcdf==1.9.0",
+        "h5py==3.16.0",
+        "numpy==2.4.6",
+        "remfile==0.1.17",
+        "s3fs==2026.9.0",
+        "xarray==2026.9.0",
+    ],
+};
 pub(crate) const PYTHON_CHECKERS: Tool = Tool {
     name: "checkers",
     source: Source::Pip,

@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use crate::fix::Fix;
 use crate::language::Language;
 use crate::program::Program;
+use crate::remote::RemoteReport;
 use crate::snippets::Snippets;
 
 /// What was read, and by whom.
@@ -80,6 +81,9 @@ pub struct Answers<T> {
     /// For advice on a trace: the fixes for all its datasets together, best first.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fixes: Option<Vec<Fix>>,
+    /// On each file-like object that the program read and that may be remote, the dearest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub remote: Vec<RemoteReport>,
     pub datasets: Vec<T>,
     /// The datasets that could not be reported on. A warning names each.
     pub datasets_skipped: u64,

@@ -20,6 +20,7 @@ use crate::answer::{Answers, Setup};
 use crate::language::Language;
 use crate::program::Program;
 use crate::question::{Question, Subject, Weighted};
+use crate::remote;
 use crate::tariff::Tariff;
 
 pub(crate) struct Case {
@@ -86,6 +87,7 @@ impl Case {
             warnings: Vec::new(),
             program: None,
             fixes: None,
+            remote: Vec::new(),
             datasets: vec![answer(case)?],
             datasets_skipped: 0,
         })
@@ -100,6 +102,7 @@ impl Case {
         let bytes = Trace::read_bytes(path).map_err(|error| anyhow!("{}", error.root_cause()))?;
         let (Trace { mut datasets, warnings }, usage) =
             (Trace::parse(&bytes)?, Usage::parse(&bytes)?);
+        let remote = remote::of_program(&bytes, question.pictures)?;
         drop(bytes);
         let program = usage.as_ref().map(|usage| Program::new(usage, &datasets));
         datasets.retain(|recorded| recorded.selections() > 0);
@@ -109,6 +112,7 @@ impl Case {
             warnings,
             program,
             fixes: None,
+            remote,
             datasets: Vec::new(),
             datasets_skipped: 0,
         };
@@ -209,7 +213,14 @@ impl Case {
             (recorded.file().into(), Name(recorded.dataset().as_bytes().into()));
         case.about.file = Some(recorded.file().to_string_lossy().into());
         case.about.dataset = Some(recorded.dataset().to_string_lossy().into());
-        (case.about.written, case.about.file_changed) = (recorded.written, !unchanged);
+        (case.about.written, case.about.file_changed) =
+            (recorded.written, !unchanged && !recorded.has_no_path());
+        if recorded.has_no_path() {
+            case.about.notes.push(
+                "It was not read from a file on this machine, so every chunk is taken as written."
+                    .into(),
+            );
+        }
         case.about.patterns.push("as recorded".into());
         if recorded.written {
             case.about.notes.push("The program also wrote to this dataset. These counts leave that out; `h5gauge writes --trace` counts both together.".into());

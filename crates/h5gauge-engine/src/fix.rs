@@ -2,6 +2,7 @@
 
 use h5gauge_model::advice::{Blocks, Rewrite};
 use h5gauge_model::price::{Cost, LEAST_GAIN, gain};
+use h5gauge_model::remote::Settings;
 use h5gauge_model::{CacheSettings, Evidence};
 use serde::{Deserialize, Serialize};
 
@@ -42,17 +43,25 @@ pub enum Change {
         group: String,
         links: u64,
     },
+    /// Open a remote file with other settings...
+    RemoteCache(Settings),
+    /// ...or serve a copy that has its metadata together.
+    GatherMetadata,
 }
 
 impl Change {
     /// How much it asks of the user. Of two that gain alike, the lesser comes first.
     fn effort(&self) -> u8 {
         match self {
-            Self::Cache { .. } => 0,
+            Self::Cache { .. } | Self::RemoteCache(_) => 0,
             Self::KeepOpen { .. } | Self::OpenLess => 1,
             Self::ReadSpan { .. } | Self::SplitList => 2,
             Self::Batch(_) | Self::Loop(_) => 3,
-            Self::Rechunk(_) | Self::Csc { .. } | Self::Csr { .. } | Self::IndexGroup { .. } => 4,
+            Self::Rechunk(_)
+            | Self::Csc { .. }
+            | Self::Csr { .. }
+            | Self::IndexGroup { .. }
+            | Self::GatherMetadata => 4,
         }
     }
 }

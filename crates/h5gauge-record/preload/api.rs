@@ -55,6 +55,7 @@ api! {
     H5Iis_valid: extern "C-unwind" fn(Id) -> c_int,
     H5Iget_name: unsafe extern "C-unwind" fn(Id, *mut u8, usize) -> isize,
     H5Fget_name: unsafe extern "C-unwind" fn(Id, *mut u8, usize) -> isize,
+    H5FDunregister: extern "C-unwind" fn(Id) -> c_int,
     H5Dopen2: unsafe extern "C-unwind" fn(Id, *const c_char, Id) -> Id,
     H5Dclose: extern "C-unwind" fn(Id) -> c_int,
     H5Dget_space: extern "C-unwind" fn(Id) -> Id,

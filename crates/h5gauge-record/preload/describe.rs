@@ -7,7 +7,7 @@ use std::path::Path;
 use crate::api::{Api, Dims, Id, ObjectInfo, using};
 use crate::caches::Handle;
 use crate::files::{File, FileKey};
-use crate::format::{CHUNKED, Opened, VIRTUAL, stamp};
+use crate::format::{CHUNKED, Opened, VIRTUAL, stamp, without_secrets};
 use crate::state;
 
 const H5T_VLEN: c_int = 9;
@@ -65,7 +65,10 @@ pub(crate) fn names(api: &Api, dataset: Handle) -> Names {
     let remembered = if file.starts_with(b"/") { None } else { remembered_file(api, dataset) };
     Names {
         dataset: name(api.H5Iget_name, dataset.id),
-        file: remembered.map(|it| it.path).or_else(|| resolved(&file)).unwrap_or(file),
+        file: remembered
+            .map(|it| it.path)
+            .or_else(|| resolved(&file))
+            .unwrap_or_else(|| without_secrets(file)),
     }
 }
 

@@ -58,6 +58,13 @@ pub(crate) mod tag {
     pub(crate) const FLUSH: u64 = 14;
     /// The bits of [`traits`](super::traits), before a cache's first write or resize.
     pub(crate) const WRITER: u64 = 15;
+    /// A file-like object is opened to be read: its name. This tag and the later ones have blocks
+    /// of their own, and the number of that opening in place of a cache's.
+    pub(crate) const OBJECT_OPEN: u64 = 16;
+    /// Its length.
+    pub(crate) const OBJECT_SIZE: u64 = 17;
+    /// 1 for data or 0 for metadata, an offset, a length, and the nanoseconds that it took.
+    pub(crate) const OBJECT_READ: u64 = 18;
 }
 
 /// What bears on writes alone.
@@ -122,7 +129,7 @@ pub(crate) fn put(out: &mut Vec<u8>, numbers: &[u64]) {
     }
 }
 
-fn put_bytes(out: &mut Vec<u8>, bytes: &[u8]) {
+pub(crate) fn put_bytes(out: &mut Vec<u8>, bytes: &[u8]) {
     put(out, &[bytes.len() as u64]);
     out.extend(bytes);
 }
@@ -151,7 +158,7 @@ impl Input<'_> {
         (0..count).map(|_| self.number()).collect()
     }
 
-    fn bytes(&mut self) -> Option<Vec<u8>> {
+    pub(crate) fn bytes(&mut self) -> Option<Vec<u8>> {
         let length = usize::try_from(self.number()?).ok()?;
         self.0.split_off(..length).map(<[u8]>::to_vec)
     }
@@ -219,7 +226,7 @@ impl Opened {
         let (shape, chunk) = (input.numbers(rank)?, input.numbers(rank)?);
         let (filtered, variable_length) = (filtered != 0, variable_length != 0);
         Some(Self {
-            file,
+            file: without_secrets(file),
             dataset,
             stamp,
             version,
@@ -255,6 +262,17 @@ impl Override {
     pub(crate) fn decode(input: &mut Input<'_>) -> Option<Self> {
         Some(Self { file: input.bytes()?, dataset: input.bytes()?, cache: input.array()? })
     }
+}
+
+/// A file's name without the password or the query of any URL in it, which may hold a signature.
+pub(crate) fn without_secrets(name: Vec<u8>) -> Vec<u8> {
+    let Some(scheme) = name.windows(3).position(|it| it == b"://") else { return name };
+    let (start, rest) = name.split_at(scheme + 3);
+    let (rest, end) = rest.split_at(rest.len() - usize::from(rest.ends_with(b">")));
+    let address = rest.split(|byte| b"?#".contains(byte)).next().unwrap_or(rest);
+    let host = address.split(|byte| *byte == b'/').next().unwrap_or(address);
+    let user = host.iter().rposition(|byte| *byte == b'@').map_or(0, |at| at + 1);
+    [start, &address[user..], end].concat()
 }
 
 /// What changes when a file does. Zeros if there is no such file.

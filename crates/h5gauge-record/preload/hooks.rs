@@ -10,7 +10,7 @@ use crate::format::totals::Activity;
 use crate::meter::Stopwatch;
 use crate::route::Site;
 use crate::system::KeptErrno;
-use crate::{observe, observe_writes, route, state};
+use crate::{file_objects, observe, observe_writes, route, state};
 
 /// Every hooked function takes at most eight integer arguments, so one type can call them all.
 /// A C++ callback may throw through any of them.
@@ -38,6 +38,10 @@ enum Returns {
 
 fn at<const POSITION: usize>(arguments: &Arguments) -> Id {
     arguments[POSITION] as Id
+}
+
+fn no_id(_: &Arguments) -> Id {
+    0
 }
 
 /// For a function that takes a count and an array of so many ids.
@@ -121,6 +125,7 @@ hooks! {
     LookUp: H5Dget_num_chunks H5Dget_chunk_info H5Dget_chunk_info_by_coord H5Dchunk_iter,
         id at::<0>, Status => observe_writes::dataset_flushed;
     LookUp: H5Drefresh H5Orefresh, id at::<0>, Status => observe::refreshed;
+    LookUp: H5FDregister, id no_id, Id => file_objects::driver_registered;
     Close: H5Dclose H5Oclose H5Idec_ref, id at::<0>, Status => observe::released;
     Close: H5Fclose, id at::<0>, Status => observe::nothing;
 }

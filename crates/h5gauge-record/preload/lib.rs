@@ -13,6 +13,7 @@ mod api;
 mod caches;
 mod describe;
 mod elf;
+mod file_objects;
 mod files;
 mod format;
 mod hooks;

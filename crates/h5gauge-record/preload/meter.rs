@@ -57,6 +57,14 @@ pub(crate) fn note_request(bytes: &[u8]) {
     REQUESTS.set(Some(requests));
 }
 
+/// Runs the program's own code for a read of HDF5's, so that what that code reads is not counted too.
+pub(crate) fn uncounted<T>(work: impl FnOnce() -> T) -> T {
+    let inside = CURRENT.take();
+    let result = work();
+    CURRENT.set(inside);
+    result
+}
+
 /// Runs during one call. A call made inside another is part of that one's time. But a walk over
 /// links hands control to the program, so its clock stops at the first such call, and each has its own.
 pub(crate) struct Stopwatch {

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::caches::Caches;
+use crate::file_objects::FileObjects;
 use crate::files::Files;
 use crate::format::{settings_variable, trace_variable};
 use crate::library::Library;
@@ -22,6 +23,7 @@ pub(crate) struct State {
     /// By the addresses of the caller and of the hook.
     pub(crate) routes: BTreeMap<(usize, usize), Route>,
     pub(crate) files: Files,
+    pub(crate) file_objects: FileObjects,
     pub(crate) caches: Caches,
     pub(crate) meters: Vec<Meter>,
     pub(crate) settings: Settings,
@@ -40,6 +42,7 @@ impl State {
                 Some(settings) => state.settings.add(&settings, log),
                 None => {
                     state.caches.add_trace(log);
+                    state.file_objects.add_trace(Log::new(trace.clone()));
                     state.meters.push(Meter::new(Log::new(trace)));
                 }
             }
@@ -102,6 +105,7 @@ extern "C" fn after_fork_in_child() {
     with(|state| {
         state.caches.forked();
         state.meters.iter_mut().for_each(Meter::forked);
+        state.file_objects.forked();
         state.settings.forked();
     });
 }

@@ -5,12 +5,14 @@ use std::time::Duration;
 use anyhow::{Result, bail, ensure};
 
 use crate::format::{
-    BLOCK_HEADER_BYTES, END, HEADER_BYTES, LOST_AT, MAGIC, PAGE, TOTALS, VERSION, totals,
+    BLOCK_HEADER_BYTES, END, HEADER_BYTES, LOST_AT, MAGIC, PAGE, TOTALS, VERSION, tag, totals,
 };
 
 pub(crate) struct Blocks<'a> {
     /// Each block's process and records.
     pub(crate) blocks: Vec<(u64, &'a [u8])>,
+    /// The same, for those that tell of file-like objects.
+    pub(crate) objects: Vec<(u64, &'a [u8])>,
     /// Each process's totals, and the run's.
     pub(crate) totals: Vec<&'a [u8]>,
     /// The closing block is there.
@@ -32,6 +34,7 @@ pub(crate) fn read(bytes: &[u8]) -> Result<Blocks<'_>> {
     }
     let mut found = Blocks {
         blocks: Vec::new(),
+        objects: Vec::new(),
         totals: Vec::new(),
         finished: false,
         lost: bytes.get(LOST_AT) == Some(&1),
@@ -48,7 +51,11 @@ pub(crate) fn read(bytes: &[u8]) -> Result<Blocks<'_>> {
         if process == TOTALS {
             found.totals.push(&body[..capacity.min(body.len()).min(8 * totals::COUNT)]);
         } else if used > 0 {
-            found.blocks.push((process, &body[..used.min(capacity).min(body.len())]));
+            let records = &body[..used.min(capacity).min(body.len())];
+            match records.first().map(|first| u64::from(*first)) {
+                Some(tag::OBJECT_OPEN..=tag::OBJECT_READ) => found.objects.push((process, records)),
+                _ => found.blocks.push((process, records)),
+            }
         }
         rest = body.get(capacity..).unwrap_or_default();
     }
@@ -94,7 +101,9 @@ pub fn compact(bytes: &[u8]) -> Result<Vec<u8>> {
 pub fn finish(bytes: &[u8], ran_for: Option<Duration>) -> Result<Vec<u8>> {
     let found = read(bytes)?;
     let mut out = header(found.lost);
-    found.blocks.iter().for_each(|(process, records)| push_block(&mut out, *process, records, 0));
+    for (process, records) in found.blocks.iter().chain(&found.objects) {
+        push_block(&mut out, *process, records, 0);
+    }
     found.totals.iter().for_each(|totals| push_totals(&mut out, totals));
     if let Some(time) = ran_for {
         push_totals(&mut out, &(time.as_nanos() as u64).max(1).to_le_bytes());

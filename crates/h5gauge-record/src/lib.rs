@@ -3,6 +3,7 @@
 //! Its public items keep their paths and signatures in every later release.
 
 mod blocks;
+mod file_object;
 #[path = "../preload/format.rs"]
 mod format;
 mod history;
@@ -21,6 +22,8 @@ use anyhow::Result;
 #[doc(hidden)]
 pub use blocks::finish;
 pub use blocks::{compact, empty_trace};
+#[doc(hidden)]
+pub use file_object::FileObject;
 use h5gauge_model::CacheSettings;
 #[doc(hidden)]
 pub use history::History;

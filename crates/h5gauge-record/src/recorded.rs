@@ -232,6 +232,14 @@ impl Recorded {
         self.opened.stamp != [0; 2] && format::stamp(self.file()) == self.opened.stamp
     }
 
+    /// The program read a file-like object or a URL, which never was a file here.
+    #[doc(hidden)]
+    pub fn has_no_path(&self) -> bool {
+        let name = &self.opened.file;
+        let is_url = name.windows(3).any(|it| it == b"://");
+        self.opened.stamp == [0; 2] && (name.starts_with(b"<") || is_url)
+    }
+
     /// The dataset as the trace alone describes it, with every chunk taken as written.
     pub fn model(&self) -> Dataset {
         let layouts = [Layout::Compact, Layout::Contiguous, Layout::Chunked];

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use clap::{Parser, Subcommand};
 
-use crate::commands::{advise, attrs, check, reads, repack, storage, writes};
+use crate::commands::{advise, attrs, check, reads, remote, repack, storage, writes};
 use crate::flags::{Patience, Root};
 
 /// Measures what HDF5 really does with your file, and publishes results that anyone can rebuild.
@@ -19,6 +19,7 @@ Examples:
   h5gauge storage scan.h5      why is this file so large?
   h5gauge attrs scan.h5        will netCDF read my attributes?
   h5gauge advise scan.h5       which reads of it will be slow?
+  h5gauge remote scan.h5       how many requests will it take over HTTP or S3?
   h5gauge repack scan.h5 b.h5  rewrite it, and prove that nothing is lost
 
 Exit status: 0 done; 1 a check failed; 2 bad usage or input."
@@ -36,6 +37,7 @@ pub(crate) enum Command {
     Reads(Box<reads::Arguments>),
     Writes(Box<writes::Arguments>),
     Advise(Box<advise::Arguments>),
+    Remote(Box<remote::Arguments>),
     Repack(Box<repack::Arguments>),
     /// Run a program unchanged, and record which HDF5 reads and writes it makes
     #[command(

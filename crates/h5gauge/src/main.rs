@@ -55,7 +55,7 @@ fn main() -> ExitCode {
 }
 
 fn run(command: Command) -> Result<Outcome> {
-    use commands::{advise, attrs, check, reads, record, repack, site, storage, writes};
+    use commands::{advise, attrs, check, reads, record, remote, repack, site, storage, writes};
     match command {
         Command::Check(arguments) => check::run(arguments),
         Command::Storage(arguments) => storage::run(arguments),
@@ -63,6 +63,7 @@ fn run(command: Command) -> Result<Outcome> {
         Command::Reads(arguments) => reads::run(*arguments),
         Command::Writes(arguments) => writes::run(*arguments),
         Command::Advise(arguments) => advise::run(*arguments),
+        Command::Remote(arguments) => remote::run(*arguments),
         Command::Repack(arguments) => repack::run(*arguments),
         Command::Record { output, program } => record::record(&output, &program),
         Command::Run { settings, program } => record::run(&settings, &program),

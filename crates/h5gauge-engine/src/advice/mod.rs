@@ -3,6 +3,7 @@
 mod cache;
 mod fixes;
 mod looked_over;
+mod over_a_network;
 pub(crate) mod shape;
 mod whole_program;
 
@@ -46,7 +47,10 @@ pub(crate) fn advise(
     })?;
     answers.finish(|report| report.current.as_ref());
     if answers.trace.is_some() {
-        answers.fixes = Some(whole_program::fixes(answers.program.as_ref(), &answers.datasets));
+        let mut fixes = whole_program::fixes(answers.program.as_ref(), &answers.datasets);
+        fixes.extend(over_a_network::fixes(answers.program.as_ref(), &answers.remote));
+        fix::rank(&mut fixes);
+        answers.fixes = Some(fixes);
     }
     Ok(answers)
 }

@@ -32,6 +32,8 @@ pub struct Traced {
     pub dataset: Option<String>,
     /// What was done, in a few words.
     pub summary: String,
+    /// What replaced the defaults of the chunk cache.
+    pub overrides: CacheOverrides,
     pub notes: Vec<String>,
 }
 
@@ -59,6 +61,7 @@ impl Task {
             return Ok(Traced {
                 trail: it.trail,
                 dataset: None,
+                overrides: CacheOverrides::default(),
                 summary,
                 notes: Vec::from_iter(notes),
             });
@@ -71,6 +74,7 @@ impl Task {
             trail: remote::reading(&target, &workload, &config)?,
             dataset: Some(target.name()),
             summary: pattern.to_string(),
+            overrides: *overrides,
             notes: Vec::from_iter(target.writer().map(|writer| text::sentence(&writer.warning()))),
         })
     }

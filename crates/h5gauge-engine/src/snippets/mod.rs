@@ -13,7 +13,7 @@ use h5gauge_file::tools::{Hazard, SparseMatrix, Tools};
 use h5gauge_model::advice::{Action, BlockLoop, Recommended};
 use h5gauge_model::url;
 pub(crate) use opening::open_with_h5py;
-pub(crate) use rewriting::{repack_to_chunks, repack_to_index_groups};
+pub(crate) use rewriting::{repack_for_the_cloud, repack_to_chunks, repack_to_index_groups};
 use serde::{Deserialize, Serialize};
 
 use crate::fix::{Change, Fix};
@@ -92,7 +92,10 @@ impl Place<'_> {
             Change::Batch(blocks) | Change::Loop(blocks) => self.blocks(language, blocks),
             Change::Rechunk(rewrite) => self.rechunking(language, &rewrite.chunk_shape),
             Change::Csc { .. } | Change::Csr { .. } => self.turning_matrix(),
-            Change::OpenLess | Change::IndexGroup { .. } => Ok(None),
+            Change::OpenLess
+            | Change::IndexGroup { .. }
+            | Change::RemoteCache(_)
+            | Change::GatherMetadata => Ok(None),
         };
         fix.language = Some(language);
         match code {

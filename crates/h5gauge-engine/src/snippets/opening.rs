@@ -14,15 +14,16 @@ pub(crate) fn open_with_h5py(file: &Path, dataset: &Name) -> String {
     h5py(file, dataset, "")
 }
 
-/// A path, or a file object for a URL.
+/// A path, or a file object for a URL. A trace names a file-like object as Python prints it, so a
+/// variable stands for that.
 pub(super) fn in_python(file: &Path) -> String {
-    let name = file.as_os_str().as_bytes();
-    match url::is_url(name) {
-        true => format!(
+    match file.as_os_str().as_bytes() {
+        [b'<', .., b'>'] if !file.exists() => "remote".into(),
+        name if url::is_url(name) => format!(
             "fsspec.filesystem(\"http\").open({}, cache_type=\"blockcache\")",
             quote::python_path(name)
         ),
-        false => quote::python(name),
+        name => quote::python(name),
     }
 }
 

@@ -33,6 +33,12 @@ pub(crate) fn repack_to_index_groups(file: &Path) -> String {
     Command::new(file.as_os_str().as_bytes(), &is_taken).with("--index-groups").to_string()
 }
 
+/// With no file at hand, words stand in for the names.
+pub(crate) fn repack_for_the_cloud(file: Option<&Path>) -> String {
+    let command = |file: &Path| Command::new(file.as_os_str().as_bytes(), &is_taken).to_string();
+    file.map_or("h5gauge repack FILE COPY".into(), command) + " --profile cloud"
+}
+
 impl Place<'_> {
     pub(super) fn repack(&self, chunk: &[u64]) -> Result<String, Hazard> {
         self.tools.clone()?;

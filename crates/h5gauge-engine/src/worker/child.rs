@@ -16,7 +16,7 @@ use super::protocol::{
 use super::request::Request;
 use super::urls;
 use crate::inspection::{self, Part, Traps};
-use crate::{advice, attributes, filters, reads, repack, survey, writes};
+use crate::{advice, attributes, filters, reads, remote, repack, survey, writes};
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(200);
 
@@ -118,6 +118,12 @@ fn answer(request: &Request, traps: &mut Traps, out: &mut impl Write) -> Result<
         Request::Writes(question) => {
             let answers = writes::writes(question, &mut progress_to(out))?;
             send(out, ANSWER, &answers)
+        }
+        Request::Remote { file, task, options } => {
+            send(out, ANSWER, &remote::of_file(file, task, options)?)
+        }
+        Request::RemoteTrace { trace, options } => {
+            send(out, ANSWER, &remote::of_trace(trace.as_ref(), options)?)
         }
         Request::TryFilters { file, dataset } => {
             send(out, ANSWER, &filters::try_filters(file, dataset.as_deref())?)

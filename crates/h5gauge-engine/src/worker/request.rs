@@ -8,6 +8,7 @@ use h5gauge_model::{CacheOverrides, Reader, text, url};
 use h5gauge_study::Job;
 use serde::{Deserialize, Serialize};
 
+use crate::remote::{Options, Task};
 use crate::repack::Order;
 use crate::writes::WriteQuestion;
 use crate::{AdviceOptions, Question};
@@ -46,6 +47,15 @@ pub enum Request {
     },
     Repack(Order),
     Writes(WriteQuestion),
+    Remote {
+        file: OsString,
+        task: Task,
+        options: Options,
+    },
+    RemoteTrace {
+        trace: OsString,
+        options: Options,
+    },
 }
 
 impl Request {
@@ -64,6 +74,7 @@ impl Request {
             | Self::Check { file, .. }
             | Self::Decode { file, .. } => file.as_os_str(),
             Self::Reads(question) | Self::Advise(question, _) => question.subject.path()?,
+            Self::Remote { file, .. } | Self::RemoteTrace { trace: file, .. } => file,
             Self::Writes(question) => question.about.subject.path()?,
             Self::TryFilters { file, .. } | Self::Repack(Order { source: file, .. }) => file,
         };

@@ -21,7 +21,8 @@ pub(super) fn check(request: &Request) -> Result<()> {
     };
     let no_trace = |trace| refuse(trace, "a trace must be a local file", DOWNLOAD);
     match request {
-        Request::Reads(Question { subject: Subject::Trace(trace), .. })
+        Request::RemoteTrace { trace, .. }
+        | Request::Reads(Question { subject: Subject::Trace(trace), .. })
         | Request::Advise(Question { subject: Subject::Trace(trace), .. }, _) => {
             no_trace(Some(trace))
         }
@@ -59,6 +60,7 @@ pub(super) fn take(request: &mut Request) -> Option<String> {
         | Request::Attrs { file, .. }
         | Request::Survey { file, .. }
         | Request::Check { file, .. }
+        | Request::Remote { file, .. }
         | Request::TryFilters { file, .. }
         | Request::Advise(Question { subject: Subject::File { file, .. }, .. }, _) => file,
         _ => return None,

@@ -36,8 +36,10 @@ pub struct Advice {
 }
 
 impl Trail {
+    /// With the page buffer that the library would make of the one asked for.
     pub fn priced(&self, settings: Settings, network: &Network) -> Priced {
-        let page_buffer_bytes = self.page_bytes.and(settings.page_buffer_bytes);
+        let page_buffer_bytes =
+            self.page_bytes.zip(settings.page_buffer_bytes).map(|(page, bytes)| page.max(bytes));
         let settings = Settings { page_buffer_bytes, ..settings };
         Priced { settings, cost: self.cost(&settings, network) }
     }

@@ -66,7 +66,7 @@ impl Trail {
         self.tail.filter(|tail| place >= tail.first).map_or(1.0, |tail| tail.times)
     }
 
-    pub(super) fn sum(&self, of: impl Fn(&Read) -> u64) -> u64 {
+    pub(super) fn sum(&self, mut of: impl FnMut(&Read) -> u64) -> u64 {
         let weighed = |(place, read)| self.weight(place) * of(read) as f64;
         self.reads.iter().enumerate().map(weighed).sum::<f64>().round() as u64
     }

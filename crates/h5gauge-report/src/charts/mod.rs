@@ -4,12 +4,14 @@
 mod bars;
 mod grids;
 mod lines;
+mod requests;
 
 use std::collections::HashSet;
 
 pub use bars::{Bar, bars};
 pub use grids::{Piece, Tone, byte_map, heat_map, matrix, piece_map, timeline};
 pub use lines::{Axis, Series, lines};
+pub use requests::requests;
 use serde::Serialize;
 
 /// A label's width in characters on a phone.

@@ -200,8 +200,8 @@ fn survey(Arguments { save, study, check, reading, reporting, .. }: &Arguments) 
     let request = Request::Survey {
         file: reading.file.clone().unwrap_or_default().into(),
         dataset: reading.dataset.clone(),
-        readers: reading.reader.map_or(Reader::KNOWN.into(), |reader| vec![reader]),
-        overrides: reading.overrides()?,
+        readers: reading.cache.reader.map_or(Reader::KNOWN.into(), |reader| vec![reader]),
+        overrides: reading.cache.overrides()?,
     };
     let Reply::<Survey> { answer: survey, fetching, .. } =
         reply_to(&request, reporting.timeout, "datasets")?;

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use h5gauge_model::limits;
-pub(crate) use reading::{Reading, dims, weighted};
+pub(crate) use reading::{Cache, Patterns, Reading, dims, weighted};
 pub(crate) use writing::Writing;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]

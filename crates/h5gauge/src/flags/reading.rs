@@ -68,31 +68,10 @@ pub(crate) struct Reading {
     #[arg(long, value_name = "NAME", value_parser = PossibleValuesParser::new(Language::ALL.iter().map(|it| it.name())).try_map(|name| name.parse::<Language>()))]
     language: Option<Language>,
 
-    /// What each read selects, as a NumPy index: 'i,j:j+10,:' or '[1,5,7],:'
-    #[arg(long, value_name = "INDEX", allow_hyphen_values = true, help_heading = "Pattern")]
-    select: Option<String>,
-    /// A loop around it, outermost first: i=0:60, i=0:60:4, i=3,1,2 or 'i=shuffle(0:60,seed=7)'
-    #[arg(long = "for", value_name = "LOOP", help_heading = "Pattern")]
-    loops: Vec<String>,
-    /// rows, columns, frames, time-series, tiles[:HxW], or 'INDEX for LOOP...'. `advise` takes several, each with an optional @WEIGHT
-    #[arg(long, allow_hyphen_values = true, help_heading = "Pattern")]
-    pattern: Vec<String>,
-    /// Close and open this again between reads
-    #[arg(long, value_parser = PossibleValuesParser::new(["dataset", "file"]).map(reopen), help_heading = "Pattern")]
-    reopen: Option<Reopen>,
-
-    /// The library whose defaults and behaviour apply; netcdf-4.9 is 4.9.0 [default: hdf5-2.3]
-    #[arg(long, value_name = "NAME", value_parser = PossibleValuesParser::new(Reader::KNOWN.iter().map(|reader| reader.name())).try_map(|name| name.parse::<Reader>()), help_heading = "Cache")]
-    pub(crate) reader: Option<Reader>,
-    /// Slots in the cache's hash table
-    #[arg(long, value_name = "N", help_heading = "Cache")]
-    nslots: Option<u64>,
-    /// Bytes in the cache, such as 16384 or 16KiB
-    #[arg(long, value_name = "SIZE", value_parser = parse_size, help_heading = "Cache")]
-    nbytes: Option<u64>,
-    /// How far eviction prefers fully read chunks, from 0 to 1
-    #[arg(long, value_name = "X", help_heading = "Cache")]
-    w0: Option<f64>,
+    #[command(flatten)]
+    patterns: Patterns,
+    #[command(flatten)]
+    pub(crate) cache: Cache,
 
     /// The array's shape, such as 60x30x9x717
     #[arg(long, value_parser = dims, conflicts_with = "file", requires = "dtype", help_heading = "With no file")]
@@ -108,21 +87,54 @@ pub(crate) struct Reading {
     filter: Option<String>,
 }
 
-impl Reading {
+#[derive(Args)]
+pub(crate) struct Patterns {
+    /// What each read selects, as a NumPy index: 'i,j:j+10,:' or '[1,5,7],:'
+    #[arg(long, value_name = "INDEX", allow_hyphen_values = true, help_heading = "Pattern")]
+    select: Option<String>,
+    /// A loop around it, outermost first: i=0:60, i=0:60:4, i=3,1,2 or 'i=shuffle(0:60,seed=7)'
+    #[arg(long = "for", value_name = "LOOP", help_heading = "Pattern")]
+    loops: Vec<String>,
+    /// rows, columns, frames, time-series, tiles[:HxW], or 'INDEX for LOOP...'. `advise` takes several, each with an optional @WEIGHT
+    #[arg(long, allow_hyphen_values = true, help_heading = "Pattern")]
+    pattern: Vec<String>,
+    /// Close and open this again between reads
+    #[arg(long, value_parser = PossibleValuesParser::new(["dataset", "file"]).map(reopen), help_heading = "Pattern")]
+    reopen: Option<Reopen>,
+}
+
+#[derive(Args)]
+pub(crate) struct Cache {
+    /// The library whose defaults and behaviour apply; netcdf-4.9 is 4.9.0 [default: hdf5-2.3]
+    #[arg(long, value_name = "NAME", value_parser = PossibleValuesParser::new(Reader::KNOWN.iter().map(|reader| reader.name())).try_map(|name| name.parse::<Reader>()), help_heading = "Cache")]
+    pub(crate) reader: Option<Reader>,
+    /// Slots in the cache's hash table
+    #[arg(long, value_name = "N", help_heading = "Cache")]
+    nslots: Option<u64>,
+    /// Bytes in the cache, such as 16384 or 16KiB
+    #[arg(long, value_name = "SIZE", value_parser = parse_size, help_heading = "Cache")]
+    nbytes: Option<u64>,
+    /// How far eviction prefers fully read chunks, from 0 to 1
+    #[arg(long, value_name = "X", help_heading = "Cache")]
+    w0: Option<f64>,
+}
+
+impl Cache {
     pub(crate) fn overrides(&self) -> Result<CacheOverrides> {
         let overrides = CacheOverrides { nslots: self.nslots, nbytes: self.nbytes, w0: self.w0 };
         overrides.check().map(|()| overrides)
     }
+}
 
-    pub(crate) fn has_reads(&self) -> bool {
-        self.trace.is_some()
-            || self.select.is_some()
+impl Patterns {
+    pub(crate) fn are_given(&self) -> bool {
+        self.select.is_some()
             || !self.pattern.is_empty()
             || !self.loops.is_empty()
             || self.reopen.is_some()
     }
 
-    fn patterns(&self) -> Result<Vec<Weighted>> {
+    pub(crate) fn weighted(&self) -> Result<Vec<Weighted>> {
         ensure!(
             self.select.is_some() || self.loops.is_empty(),
             "--for needs --select, the index that uses its variable"
@@ -142,6 +154,12 @@ impl Reading {
         );
         Ok(patterns)
     }
+}
+
+impl Reading {
+    pub(crate) fn has_reads(&self) -> bool {
+        self.trace.is_some() || self.patterns.are_given()
+    }
 
     pub(crate) fn question(&self, reporting: &Reporting) -> Result<Question> {
         let subject = match (&self.trace, &self.file, &self.dataset, &self.shape) {
@@ -149,7 +167,7 @@ impl Reading {
             (_, Some(file), Some(dataset), _) => Subject::File {
                 file: file.into(),
                 dataset: dataset.clone(),
-                patterns: self.patterns()?,
+                patterns: self.patterns.weighted()?,
             },
             (_, Some(_), None, _) => {
                 bail!("name a dataset after the file; `h5gauge storage` lists them")
@@ -159,7 +177,7 @@ impl Reading {
                 chunks: self.chunks.clone().map(|chunks| chunks.0),
                 dtype: self.dtype.clone().unwrap_or_default(),
                 filter: self.filter.clone().filter(|name| !means_no_filter(name)),
-                patterns: self.patterns()?,
+                patterns: self.patterns.weighted()?,
             },
             (_, None, _, None) => bail!(
                 "name a file and a dataset, or give --trace, or describe an array with --shape, --chunks and --dtype"
@@ -168,8 +186,8 @@ impl Reading {
         let pictures = reporting.format == OutputFormat::Html;
         Ok(Question {
             subject,
-            reader: self.reader,
-            overrides: self.overrides()?,
+            reader: self.cache.reader,
+            overrides: self.cache.overrides()?,
             predict: self.predict,
             max_work: self.max_work,
             language: self.language,

@@ -3,8 +3,11 @@
 use h5gauge_engine::{Change, Fix, Language};
 use h5gauge_model::CacheSettings;
 use h5gauge_model::advice::{Blocks, GROWTH, Rewrite, SHORT_LIST};
+use h5gauge_model::remote::Network;
 use h5gauge_model::text::{self, about, bytes, counted, duration};
 use h5gauge_report::Block;
+
+use super::remote::network;
 
 fn cache(cache: &CacheSettings) -> String {
     match cache.nbytes {
@@ -40,6 +43,8 @@ fn action(fix: &Fix) -> String {
         Change::Rechunk(it) => format!("store it in chunks of {}", text::shape(&it.chunk_shape)),
         Change::Csc { matrix } => format!("store {matrix} by columns (CSC)"),
         Change::Csr { matrix } => format!("store {matrix} by rows (CSR)"),
+        Change::RemoteCache(settings) => format!("open it with fsspec's cache set to {settings}"),
+        Change::GatherMetadata => "serve a copy that has its metadata together".into(),
         Change::IndexGroup { group, links } => {
             format!("give the {} of the group {group} an index", counted(*links, "name"))
         }
@@ -53,7 +58,17 @@ pub(super) fn headline(fix: &Fix) -> String {
 
 /// For a program, whose run may be mostly something else.
 pub(super) fn saving(fix: &Fix) -> String {
-    format!("{}, to save about {}", action(fix), duration(fix.seconds_saved))
+    format!("{}, to save about {}{}", action(fix), duration(fix.seconds_saved), setting(fix))
+}
+
+/// Where a saving holds, if that is not the run that was recorded.
+fn setting(fix: &Fix) -> String {
+    match fix.change {
+        Change::RemoteCache(_) | Change::GatherMetadata => {
+            format!(" at {}", network(&Network::default()))
+        }
+        _ => String::new(),
+    }
 }
 
 fn rewrite(rewrite: &Rewrite) -> String {
@@ -109,6 +124,12 @@ fn price(fix: &Fix) -> Option<String> {
              Converting needs it in memory twice, and makes reads along the other axis as slow."
                 .into()
         }
+        Change::RemoteCache(_) => {
+            format!("It takes {memory}. `fs` is your fsspec or s3fs file system.")
+        }
+        Change::GatherMetadata => {
+            "That is with the settings that `h5gauge remote` gives for the copy.".into()
+        }
         Change::IndexGroup { .. } => {
             "Each look-up reads all the names now. The copy needs HDF5 1.8 or later.".into()
         }
@@ -128,7 +149,7 @@ pub(super) fn listed(fixes: &[Fix]) -> Vec<Block> {
         let saving = format!(
             "It saves about {}{} ({}).",
             duration(fix.seconds_saved),
-            scope.unwrap_or_default(),
+            scope.unwrap_or_else(|| setting(fix)),
             fix.evidence.name()
         );
         let withheld =

@@ -9,6 +9,7 @@ mod cloud;
 mod filters;
 mod fixes;
 mod reads;
+mod remote;
 mod repack;
 mod storage;
 mod survey;

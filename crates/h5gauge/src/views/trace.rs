@@ -6,7 +6,7 @@ use h5gauge_report::{Block, Document, Grid};
 use serde_json::Value;
 
 use super::reads::{OfDataset, title};
-use super::{facts, fixes, more, room};
+use super::{facts, fixes, more, remote, room};
 use crate::flags::Reporting;
 use crate::output::Report;
 
@@ -134,6 +134,7 @@ impl<T: OfDataset> Report for Answers<T> {
                 code: None,
             }));
         }
+        blocks.extend(remote::in_a_program(&self.remote));
         if let Some(worst) = reports.first().filter(|_| self.fixes.is_some()) {
             let of_program = || self.program.iter().flat_map(|program| &program.causes);
             let own = worst
