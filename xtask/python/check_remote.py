@@ -202,8 +202,8 @@ def main() -> None:
     check_public_listings()
     with tempfile.TemporaryDirectory() as scratch:
         server = RangeServer(Path(scratch))
-        # No client may ask anyone but this server, whatever this machine's settings.
-        os.environ.update(NO_PROXY="*", no_proxy="*", AWS_EC2_METADATA_DISABLED="true")
+        # s3fs must ask no one but this server, not even for credentials.
+        os.environ.update(AWS_EC2_METADATA_DISABLED="true")
         fsspec.config.conf["s3"] = {"anon": True, "endpoint_url": server.address}
         check_ranges(server, int(sys.argv[1]))
         check_advice(server)

@@ -17,6 +17,8 @@ class RangeServer(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.folder, self.address = folder, f"http://127.0.0.1:{self.server_port}"
         self.log: Ranges = []
+        # Its clients must come straight to it, whatever this machine's proxy.
+        os.environ.update(NO_PROXY="127.0.0.1", no_proxy="127.0.0.1")
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
     def url(self, path: Path) -> str:

@@ -24,6 +24,7 @@ def main(folder: Path) -> None:
         "attrs": ["attrs", "sample.h5"],
         "reads": ["reads", *reads],
         "advise": ["advise", *reads],
+        "remote": ["remote", "sample.h5", "ticks", "--select", "::50", "--block-size", "4KiB"],
         "traps": ["advise", "sample.h5"],
     }.items():
         (folder / f"{name}.html").write_text(output(H5GAUGE, *arguments, "--format", "html", cwd=folder))

@@ -58,6 +58,9 @@ pub const DEFAULT_REWRITE_MEMORY: u64 = 1 << 30;
 /// The library's reads past which the requests of remote clients are extrapolated.
 #[doc(hidden)]
 pub const REMOTE_READS: u64 = 2_000_000;
+/// Arrays in one generated file.
+#[doc(hidden)]
+pub const FIXTURE_VARIABLES: u64 = 5_000;
 /// Bytes that the settings advised for a remote client may hold.
 #[doc(hidden)]
 pub const REMOTE_MEMORY: u64 = 1 << 29;

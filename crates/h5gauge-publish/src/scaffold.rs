@@ -25,12 +25,13 @@ macro_rules! starter {
         include_str!(concat!("../starters/", $folder, "/", $file))
     };
 }
-const STARTERS: [(&str, [&str; 3]); 5] = [
+const STARTERS: [(&str, [&str; 3]); 6] = [
     starter!("reads"),
     starter!("storage"),
     starter!("attributes"),
     starter!("opens"),
     starter!("writes"),
+    starter!("remote"),
 ];
 const WORKSPACE: [(&str, &str); 3] = [
     ("site/site.toml", starter!("workspace", "site.toml")),

@@ -49,3 +49,18 @@ pub(crate) fn check_relative(key: &str, path: &str) -> Result<(), Problem> {
         "give a path from the study's folder, so that it holds on other machines",
     )
 }
+
+/// Each row of a case must give the count that it expects, if it expects one.
+pub(crate) fn check_expected(
+    id: &str,
+    expect: Option<u64>,
+    mut counts: impl Iterator<Item = u64>,
+    what: &str,
+) -> Result<(), Problem> {
+    let Some(expected) = expect else { return Ok(()) };
+    let Some(other) = counts.find(|count| *count != expected) else { return Ok(()) };
+    let message = format!(
+        "the case `{id}` expects {expected} {what}, and gives {other}. If that is right, change `expect`"
+    );
+    Err(Problem::new("expect", message))
+}

@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 
 use crate::fixture::Format;
 use crate::{
-    CheckFailed, Problem, RawTrace, Results, Source, attrs, check_version, opens, reads, storage,
+    CheckFailed, Problem, RawTrace, Results, Source, attrs, check_version, opens, reads, remote, storage,
     writes,
 };
 
@@ -19,12 +19,13 @@ pub const KINDS: [(&str, SchemaOf); 3] = [KNOWN_KINDS[0], KNOWN_KINDS[1], KNOWN_
 
 /// Each kind's name, and the schema of its `study.toml`.
 #[doc(hidden)]
-pub const KNOWN_KINDS: [(&str, SchemaOf); 5] = [
+pub const KNOWN_KINDS: [(&str, SchemaOf); 6] = [
     ("reads", || schema_for!(reads::Spec)),
     ("storage", || schema_for!(storage::Spec)),
     ("attributes", || schema_for!(attrs::Spec)),
     ("opens", || schema_for!(opens::Spec)),
     ("writes", || schema_for!(writes::Spec)),
+    ("remote", || schema_for!(remote::Spec)),
 ];
 
 /// A `study.toml` that has been checked.
@@ -37,6 +38,8 @@ pub enum Spec {
     Opens(opens::Spec),
     #[doc(hidden)]
     Writes(Box<writes::Spec>),
+    #[doc(hidden)]
+    Remote(Box<remote::Spec>),
 }
 
 impl Spec {
@@ -54,6 +57,7 @@ impl Spec {
             "attributes" => Self::Attributes(source.parse()?),
             "opens" => Self::Opens(source.parse()?),
             "writes" => Self::Writes(source.parse()?),
+            "remote" => Self::Remote(source.parse()?),
             other => {
                 let kinds = KNOWN_KINDS.map(|kind| kind.0).join(", ");
                 return Err(source.locate(Problem::new(
@@ -68,6 +72,7 @@ impl Spec {
             Self::Attributes(spec) => spec.check(),
             Self::Opens(spec) => storage::check_files(&spec.cases),
             Self::Writes(spec) => spec.check(),
+            Self::Remote(spec) => spec.check(),
         };
         checked.map(|()| spec).map_err(|problem| source.locate(problem))
     }
@@ -89,6 +94,7 @@ impl Spec {
             }
             Self::Attributes(spec) => spec.cases.iter().map(|case| case.format).collect(),
             Self::Writes(_) => vec![writes::FORMAT],
+            Self::Remote(spec) => spec.files.values().filter_map(|file| Some(file.fixture.as_ref()?.format)).collect(),
         };
         bounds.into_iter().reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])
     }
@@ -99,7 +105,7 @@ impl Spec {
         match self {
             Self::Attributes(_) => attrs::tone_of,
             Self::Opens(_) => opens::tone_of,
-            Self::Reads(_) | Self::Storage(_) | Self::Writes(_) => |_| Tone::Neutral,
+            Self::Reads(_) | Self::Storage(_) | Self::Writes(_) | Self::Remote(_) => |_| Tone::Neutral,
         }
     }
 
@@ -115,11 +121,12 @@ impl Spec {
         fn observations<T: DeserializeOwned>(raw: &RawTrace) -> Result<T> {
             T::deserialize(&raw.observations).context("the raw trace is not of this kind of study")
         }
+        let unexpected = |problem| CheckFailed(source.locate(problem).to_string());
         match self {
             Self::Reads(spec) => {
                 let observations = observations(raw)?;
                 spec.check_expectations(&observations)
-                    .map_err(|problem| CheckFailed(source.locate(problem).to_string()))?;
+                    .map_err(unexpected)?;
                 Ok(reads::tabulate(spec, &observations))
             }
             Self::Storage(_) => Ok(storage::tabulate(&observations::<Vec<_>>(raw)?)),
@@ -128,8 +135,13 @@ impl Spec {
             Self::Writes(spec) => {
                 let runs: Vec<_> = observations(raw)?;
                 spec.check_expectations(&runs)
-                    .map_err(|problem| CheckFailed(source.locate(problem).to_string()))?;
+                    .map_err(unexpected)?;
                 Ok(writes::tabulate(&runs))
+            }
+            Self::Remote(spec) => {
+                let runs: Vec<_> = observations(raw)?;
+                spec.check_expectations(&runs).map_err(unexpected)?;
+                Ok(remote::tabulate(&runs))
             }
         }
     }

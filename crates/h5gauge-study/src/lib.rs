@@ -13,6 +13,8 @@ mod measurement;
 #[doc(hidden)]
 pub mod opens;
 pub mod reads;
+#[doc(hidden)]
+pub mod remote;
 mod results;
 pub mod storage;
 #[doc(hidden)]

@@ -15,7 +15,7 @@ const PADDING_BYTES: usize = 3;
 /// The bytes of the file, and the attribute as it reads back.
 pub fn generate(encoding: &Encoding, plan: &Plan) -> Result<(Vec<u8>, Facts)> {
     let mut root_address = 0;
-    let image = File::generate(encoding.format, |file| {
+    let image = File::generate(encoding.format, None, |file| {
         let root = Object::at_path(file, b"/")?;
         root_address = root.identity()?.address;
         let base = base_type(plan)?;

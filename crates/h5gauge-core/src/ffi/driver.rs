@@ -80,7 +80,7 @@ pub(super) enum Backing {
     ReadOnly(Rc<dyn ByteSource>),
     /// Read-only too, with no accumulator and no sieve.
     Unmerged(Rc<dyn ByteSource>),
-    Draft(Rc<Draft>),
+    Draft { draft: Rc<Draft>, as_on_disk: bool },
     Scratch(Rc<Scratch>),
     Staged(Rc<Staged>),
 }
@@ -89,7 +89,7 @@ impl Backing {
     fn source(&self) -> &dyn ByteSource {
         match self {
             Self::ReadOnly(source) | Self::Unmerged(source) => &**source,
-            Self::Draft(draft) => &**draft,
+            Self::Draft { draft, .. } => &**draft,
             Self::Scratch(scratch) => &**scratch,
             Self::Staged(staged) => &**staged,
         }
@@ -191,13 +191,13 @@ extern "C" fn close(_file: Box<OpenFile>) -> c_int {
     0
 }
 
-/// Fixtures are written with no features, so that nothing but the format decides their layout.
+/// Most fixtures are written with no features, so that nothing but the format decides their layout.
 extern "C" fn query(file: Option<&OpenFile>, flags: &mut MaybeUninit<c_ulong>) -> c_int {
     flags.write(match file.map(|file| &file.backing) {
         Some(Backing::ReadOnly(_) | Backing::Scratch(_)) => DEFAULT_DRIVER_FEATURES | SUPPORTS_SWMR,
         Some(Backing::Unmerged(_)) => SUPPORTS_SWMR,
-        Some(Backing::Staged(_)) => DEFAULT_DRIVER_FEATURES,
-        Some(Backing::Draft(_)) | None => 0,
+        Some(Backing::Staged(_) | Backing::Draft { as_on_disk: true, .. }) => DEFAULT_DRIVER_FEATURES,
+        Some(Backing::Draft { .. }) | None => 0,
     });
     0
 }
@@ -253,7 +253,7 @@ unsafe extern "C" fn write(
     let bytes = unsafe { std::slice::from_raw_parts(buffer.cast(), bytes) };
     match &file.backing {
         Backing::ReadOnly(_) | Backing::Unmerged(_) => return -1,
-        Backing::Draft(draft) => draft.write(offset, bytes),
+        Backing::Draft { draft, .. } => draft.write(offset, bytes),
         Backing::Scratch(scratch) => scratch.write(kind == MEM_DRAW, offset, bytes),
         Backing::Staged(staged) => staged.write(offset, bytes),
     }
@@ -263,7 +263,7 @@ unsafe extern "C" fn write(
 extern "C" fn truncate(file: &OpenFile, _: hid_t, _closing: bool) -> c_int {
     match &file.backing {
         Backing::ReadOnly(_) | Backing::Unmerged(_) => {}
-        Backing::Draft(draft) => draft.resize(file.end_of_addresses),
+        Backing::Draft { draft, .. } => draft.resize(file.end_of_addresses),
         Backing::Scratch(scratch) => scratch.file.resize(file.end_of_addresses),
         Backing::Staged(staged) => staged.resize(file.end_of_addresses),
     }

@@ -39,6 +39,13 @@ pub(crate) enum Merging {
     Never,
 }
 
+/// How a generated file hands out space, if it does so as a file on disk does.
+#[derive(Clone, Copy)]
+pub(crate) struct Allocation {
+    pub(crate) meta_block_bytes: Option<u64>,
+    pub(crate) page_bytes: Option<u64>,
+}
+
 /// What belongs to the file as a whole.
 pub(crate) struct FileSizes {
     pub(crate) user_block: u64,
@@ -100,6 +107,7 @@ impl File {
     /// Makes a file in memory, lets `fill` write to it, and returns its bytes.
     pub(crate) fn generate(
         format: [Format; 2],
+        allocation: Option<Allocation>,
         fill: impl FnOnce(&Self) -> Result<()>,
     ) -> Result<Vec<u8>> {
         filters::register();
@@ -107,11 +115,21 @@ impl File {
         let (creation, access) =
             (timeless(|| *H5P_FILE_CREATE)?, Id::own(plain!(H5Pcreate(*H5P_FILE_ACCESS)))?);
         plain!(H5Pset_libver_bounds(access.0, low, high))?;
+        if let Some(bytes) = allocation.and_then(|it| it.meta_block_bytes) {
+            plain!(H5Pset_meta_block_size(access.0, bytes))?;
+        }
+        if let Some(bytes) = allocation.and_then(|it| it.page_bytes) {
+            let strategy = H5F_fspace_strategy_t::H5F_FSPACE_STRATEGY_PAGE;
+            // SAFETY: no pointer is passed.
+            checked(|| unsafe { H5Pset_file_space_strategy(creation.0, strategy, 0, 1) })?;
+            plain!(H5Pset_file_space_page_size(creation.0, bytes))?;
+        }
         let draft = Rc::<Draft>::default();
+        let backing = Backing::Draft { draft: draft.clone(), as_on_disk: allocation.is_some() };
         // SAFETY: the name ends in NUL.
         let create =
             || unsafe { H5Fcreate(c"fixture".as_ptr(), H5F_ACC_TRUNC, creation.0, access.0) };
-        let file = Self { id: driver::open_with(&access, Backing::Draft(draft.clone()), create)? };
+        let file = Self { id: driver::open_with(&access, backing, create)? };
         fill(&file)?;
         drop(file);
         // The driver lets go of the draft when the library has flushed and closed the file.

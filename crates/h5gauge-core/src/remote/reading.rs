@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 use h5gauge_model::remote::{Library, Purpose, Tracer, Trail, trace_reads};
-use h5gauge_model::{Config, Flow, Layout, Reopen, Selection, Step, Workload};
+use h5gauge_model::{CacheOverrides, Config, Flow, Layout, Pattern, PatternText, Reader, Reopen, Selection, Step, Workload};
 
 use super::session::Session;
 use crate::ffi::{Dataset, Reading};
@@ -10,12 +10,22 @@ use crate::reads::Target;
 use crate::source::Allowance;
 use crate::{blame, progress};
 
+/// What h5py's wheel carries.
+const USUAL_READER: Reader = Reader::Hdf5V20;
 /// A real read takes about as long as this many steps of a trail, and a step for so many bytes.
 const STEPS_PER_CALL: u64 = 32;
 const BYTES_PER_STEP: u64 = 32;
 
 /// No data is read, unless the reads depend on it or the model does not know them.
-pub fn reading(target: &Target, workload: &dyn Workload, config: &Config) -> Result<Trail> {
+pub fn reading(
+    target: &Target,
+    pattern: &PatternText,
+    reader: Option<Reader>,
+    overrides: CacheOverrides,
+) -> Result<Trail> {
+    let geometry = &target.model.geometry;
+    let config = &reader.unwrap_or(USUAL_READER).config(geometry.chunk_bytes(), overrides);
+    let workload = &Pattern::new(pattern, geometry.shape())?;
     let (session, mut tracer) = Session::start(target.origin())?;
     let dataset = open_dataset(&session, target, config, &mut tracer)?;
     let allowance = Allowance::from_now();

@@ -3,6 +3,7 @@
 mod attrs;
 mod environment;
 mod reads;
+mod remote;
 mod writes;
 
 use std::path::Path;
@@ -37,6 +38,7 @@ fn measure(source: &Source, folder: &Path) -> Result<Measurement> {
             .map(|cases| json!(opens::Observations::new(cases))),
         Spec::Writes(spec) => each_case(&spec.cases, |case| writes::observe(spec, case))
             .map(|by_case| json!(by_case.concat())),
+        Spec::Remote(spec) => remote::observe(spec, folder).map(|runs| json!(runs)),
         Spec::Attributes(spec) => attrs::observe(spec).map(|observations| json!(observations)),
     };
     let raw = RawTrace {

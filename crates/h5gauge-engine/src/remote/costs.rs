@@ -7,11 +7,8 @@ use h5gauge_core::reads::Target;
 use h5gauge_core::{Origin, remote};
 use h5gauge_model::remote::{Advice, Client, Network, Priced, Trail, advise};
 use h5gauge_model::text::{self, counted};
-use h5gauge_model::{CacheOverrides, Evidence, Pattern, PatternText, Reader};
+use h5gauge_model::{CacheOverrides, Evidence, PatternText, Reader};
 use serde::{Deserialize, Serialize};
-
-/// What h5py's wheel carries.
-const USUAL_READER: Reader = Reader::Hdf5V20;
 
 /// What follows the opening of a file.
 #[derive(Clone, Serialize, Deserialize)]
@@ -67,11 +64,8 @@ impl Task {
             });
         };
         let target = Target::outline(origin, dataset)?;
-        let (geometry, reader) = (&target.model.geometry, reader.unwrap_or(USUAL_READER));
-        let config = reader.config(geometry.chunk_bytes(), *overrides);
-        let workload = Pattern::new(pattern, geometry.shape())?;
         Ok(Traced {
-            trail: remote::reading(&target, &workload, &config)?,
+            trail: remote::reading(&target, pattern, *reader, *overrides)?,
             dataset: Some(target.name()),
             summary: pattern.to_string(),
             overrides: *overrides,

@@ -1,5 +1,6 @@
 //! The clients that the model knows, and their defaults.
 
+use anyhow::{Result, ensure};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::{EnumString, IntoStaticStr, VariantArray};
@@ -11,6 +12,8 @@ const MIB: u64 = 1 << 20;
 /// What fsspec gives any cache, unless the file system says otherwise.
 const FSSPEC_BLOCK_BYTES: u64 = 5 * MIB;
 pub(super) const FSSPEC_MAX_BLOCKS: u64 = 32;
+/// remfile is played block by block.
+const SMALLEST_REMFILE_BLOCK: u64 = 4 * KIB;
 const ROS3_PAGE_BUFFER_BYTES: u64 = 64 * MIB;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr)]
@@ -92,6 +95,16 @@ impl Client {
                 ..Settings::new(CacheKind::Ros3, 16 * MIB)
             },
         }
+    }
+
+    pub fn check_block(self, bytes: u64) -> Result<()> {
+        ensure!(bytes > 0, "a block cannot be empty. For no cache, choose the client `none`");
+        ensure!(
+            self != Self::Remfile || bytes >= SMALLEST_REMFILE_BLOCK,
+            "give remfile blocks of {} or more",
+            text::bytes(SMALLEST_REMFILE_BLOCK)
+        );
+        Ok(())
     }
 
     /// Its defaults, but for what is given. A page buffer of 0 is none.

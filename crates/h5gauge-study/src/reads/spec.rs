@@ -135,6 +135,11 @@ pub(crate) enum Sweep {
 }
 
 impl Sweep {
+    /// One for each row. A setting that is not given makes one row too.
+    pub(crate) fn each_of(sweep: &Option<Self>) -> Result<Vec<Option<u64>>> {
+        sweep.as_ref().map_or(Ok(vec![None]), |it| Ok(it.values()?.into_iter().map(Some).collect()))
+    }
+
     pub(crate) fn values(&self) -> Result<Vec<u64>> {
         let mut values = Vec::new();
         match self {

@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::table::Run;
-use crate::checks::check_cases;
+use crate::checks::{check_cases, check_expected};
 use crate::reads::{Sweep, too_many_rows};
 use crate::{Blame, Problem, did_you_mean};
 
@@ -103,10 +103,6 @@ impl Array {
     }
 }
 
-fn each_of(sweep: &Option<Sweep>) -> Result<Vec<Option<u64>>> {
-    sweep.as_ref().map_or(Ok(vec![None]), |it| Ok(it.values()?.into_iter().map(Some).collect()))
-}
-
 impl Spec {
     pub fn trials(&self, case: &Case) -> Result<Vec<Trial>, Problem> {
         let (dataset, element, recipe) =
@@ -121,9 +117,9 @@ impl Spec {
         };
         let text = PatternText { select: select.clone(), loops: loops.clone(), reopen: *reopen };
         let (geometry, reader) = (&dataset.geometry, case.reader.unwrap_or(Reader::LINKED));
-        let flushes = each_of(&case.flush_every).at("flush_every")?;
+        let flushes = Sweep::each_of(&case.flush_every).at("flush_every")?;
         let (slots, sizes) =
-            (each_of(&case.nslots).at("nslots")?, each_of(&case.nbytes).at("nbytes")?);
+            (Sweep::each_of(&case.nslots).at("nslots")?, Sweep::each_of(&case.nbytes).at("nbytes")?);
         let rows = (flushes.len() * slots.len() * sizes.len()) as u64;
         Problem::unless(rows <= limits::STUDY_ROWS, "id", too_many_rows())?;
         Problem::unless(!flushes.contains(&Some(0)), "flush_every", "give 1 or more writes")?;
@@ -158,16 +154,8 @@ impl Spec {
     pub(crate) fn check_expectations(&self, runs: &[Run]) -> Result<(), Problem> {
         for (nth, case) in self.cases.iter().enumerate() {
             let own = runs.iter().filter(|run| run.case == case.id);
-            let mut counts = own.filter_map(|run| run.raw_writes.or(run.predicted_writes));
-            if let Some(expected) = case.expect
-                && let Some(other) = counts.find(|count| *count != expected)
-            {
-                let message = format!(
-                    "the case `{}` expects {expected} raw writes, and gives {other}. If that is right, change `expect`",
-                    case.id
-                );
-                return Err(Problem::new("expect", message)).at(nth).at("cases");
-            }
+            let counts = own.filter_map(|run| run.raw_writes.or(run.predicted_writes));
+            check_expected(&case.id, case.expect, counts, "raw writes").at(nth).at("cases")?;
         }
         Ok(())
     }

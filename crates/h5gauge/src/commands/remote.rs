@@ -9,15 +9,12 @@ use h5gauge_engine::remote::{Options, RemoteReport, RemoteTrace, Task};
 use h5gauge_engine::worker::{Reply, Request};
 use h5gauge_model::{CacheOverrides, PatternText};
 use h5gauge_model::remote::{Client, Network};
-use h5gauge_model::text::{self, parse_size};
+use h5gauge_model::text::parse_size;
 
 use crate::asking::{ask, for_each_file};
 use crate::flags::{Cache, Files, OutputFormat, Patterns, Reporting};
 use crate::outcome::Outcome;
 use crate::output::{self, Printer};
-
-/// remfile is played block by block.
-const SMALLEST_REMFILE_BLOCK: u64 = 4 << 10;
 
 /// Count the requests that listing or reading a file takes over HTTP or S3, and give the best settings
 #[derive(clap::Args)]
@@ -48,7 +45,7 @@ pub(crate) struct Arguments {
     #[arg(long, value_name = "NAME", value_parser = PossibleValuesParser::new(Client::ALL.iter().map(|it| it.name())).try_map(|name| name.parse::<Client>()), help_heading = "Client")]
     client: Option<Client>,
     /// The client's block size, such as 4MiB
-    #[arg(long, value_name = "SIZE", value_parser = block_size, help_heading = "Client")]
+    #[arg(long, value_name = "SIZE", value_parser = parse_size, help_heading = "Client")]
     block_size: Option<u64>,
     /// How many blocks a blockcache keeps [default: 32]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..1 << 32), help_heading = "Client")]
@@ -69,12 +66,6 @@ pub(crate) struct Arguments {
     cache: Cache,
     #[command(flatten)]
     reporting: Reporting,
-}
-
-fn block_size(typed: &str) -> Result<u64> {
-    let bytes = parse_size(typed)?;
-    ensure!(bytes > 0, "a block cannot be empty. For no cache, give --client none");
-    Ok(bytes)
 }
 
 fn latency(typed: &str) -> Result<f64> {
@@ -106,13 +97,9 @@ fn bandwidth(typed: &str) -> Result<u64> {
 
 impl Arguments {
     fn options(&self) -> Result<Options> {
-        let is_too_fine = self.block_size.is_some_and(|bytes| bytes < SMALLEST_REMFILE_BLOCK);
-        ensure!(
-            self.client != Some(Client::Remfile) || !is_too_fine,
-            "give remfile blocks of {} or more",
-            text::bytes(SMALLEST_REMFILE_BLOCK)
-        );
-        let has_blocks = self.client.is_some_and(|it| it.defaults().max_blocks.is_some());
+        let client = self.client.unwrap_or(Client::FsspecHttp);
+        self.block_size.map_or(Ok(()), |bytes| client.check_block(bytes))?;
+        let has_blocks = client.defaults().max_blocks.is_some();
         ensure!(
             self.max_blocks.is_none() || has_blocks,
             "--max-blocks needs --client blockcache or xarray"

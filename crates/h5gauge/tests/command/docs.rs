@@ -3,9 +3,10 @@
 //! In a `console` block, each `$` line is run, and each line under it must appear in its output,
 //! in order. A line of `…` stands for anything.
 
+use h5gauge_model::remote::{Client, Purpose, Read, Trail};
 use h5gauge_model::{limits, text};
 
-use crate::common::{Scratch, repository};
+use crate::common::{Scratch, causes, repository};
 
 /// The `scan.h5` of the examples: The HDF Group's array with short rows, and one boolean attribute.
 fn with_example_files() -> Scratch {
@@ -39,6 +40,9 @@ fn console_examples_print_what_the_docs_show() {
     let mut examples = 0;
     for (name, page) in pages() {
         let scratch = with_example_files();
+        if name.ends_with("/remote.md") {
+            crate::remote::add_files(&scratch);
+        }
         for example in blocks(&page, "console")
             .into_iter()
             .flat_map(|block| block.strip_prefix("$ ").unwrap().split("\n$ "))
@@ -69,7 +73,7 @@ fn whole_study_files_in_the_docs_are_valid() {
     studies.iter().for_each(|study| {
         drop(h5gauge_study::Spec::parse(&h5gauge_study::Source::new("example", study)).unwrap())
     });
-    assert_eq!(studies.len(), 5);
+    assert_eq!(studies.len(), 6);
 }
 
 #[test]
@@ -83,6 +87,7 @@ fn each_commands_help_has_examples_that_run() {
         "reads",
         "writes",
         "advise",
+        "remote",
         "repack",
         "record",
         "run",
@@ -109,9 +114,11 @@ fn the_page_of_limits_has_each_limit() {
         limits::MEASURED_WORK,
         limits::DISTINCT_CHUNKS,
         limits::SLOTS,
+        limits::REMOTE_READS,
         limits::URL_REQUESTS,
         limits::URL_SPARE_REQUESTS,
         limits::FIXTURE_CHUNKS,
+        limits::FIXTURE_VARIABLES,
         limits::STUDY_ROWS,
         limits::TRACED_SELECTIONS,
         limits::TEMPLATE_STEPS,
@@ -127,6 +134,7 @@ fn the_page_of_limits_has_each_limit() {
         limits::BIBLIOGRAPHY_BYTES,
         limits::SETTINGS_BYTES,
         limits::TRACE_BYTES,
+        limits::REMOTE_MEMORY,
         limits::URL_SPARE_BYTES,
         limits::URL_CACHE_BYTES,
         limits::ARTICLE_BYTES,
@@ -143,5 +151,36 @@ fn each_finding_of_check_is_in_the_docs() {
     let pages = text::joined(pages().into_iter().map(|page| page.1), "");
     for finding in h5gauge_file::check::FINDINGS {
         assert!(pages.contains(&format!("`{finding}`")), "{finding}");
+    }
+}
+
+/// The cells of the table whose last heading starts so.
+fn table_of_remote(heading: &str) -> Vec<Vec<String>> {
+    let page = std::fs::read_to_string(repository().join("docs/remote.md")).unwrap();
+    let lines = page.lines().skip_while(|line| !line.contains(&format!("| {heading}"))).skip(2);
+    let cells = |line: &str| line.split('|').map(|it| it.trim().replace('`', "")).collect();
+    let rows: Vec<_> = lines.take_while(|line| !line.is_empty()).map(cells).collect();
+    assert_eq!(rows.len(), 7);
+    rows
+}
+
+#[test]
+fn each_cause_of_a_remote_read_leads_in_its_example() {
+    let scratch = Scratch::new();
+    crate::remote::add_files(&scratch);
+    for row in table_of_remote("Try") {
+        let report = scratch.json(&format!("remote {}", row[3]));
+        assert_eq!(causes(&report).first(), Some(&&*row[1]), "{}", row[3]);
+    }
+}
+
+#[test]
+fn each_remote_cache_fetches_what_its_example_shows() {
+    let reads = [0, 250, 20].map(|offset| Read { offset, bytes: 10, purpose: Purpose::Data });
+    let trail = Trail::new(1000, None, reads.into());
+    for row in table_of_remote("With blocks of 100") {
+        let ranges = trail.ranges(&row[1].parse::<Client>().unwrap().with(Some(100), None), 9);
+        let shown = ranges.iter().map(|it| format!("{}-{}", it.start, it.end));
+        assert_eq!(text::joined(shown, ", "), row[3], "{}", row[1]);
     }
 }

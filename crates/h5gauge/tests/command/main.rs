@@ -12,6 +12,7 @@ mod harm;
 mod publishing;
 mod reads;
 mod recording;
+mod remote;
 mod repack;
 mod reports;
 mod server;
