@@ -44,10 +44,11 @@ def check_ranges(server: RangeServer, cases: int) -> None:
         path, layout = server.folder / f"{nth}.h5", LAYOUTS[nth % len(LAYOUTS)]
         if turn == 0:
             shape = write_random(path, layout, rng)
+            page = 0 if report("remote", path)["pageBufferMayFail"] else layout.get("fs_page_size", 0)
         task, client = random_task(shape, rng), rng.choice([*CACHES, "remfile"] * 4 + ["fsspec-http", "s3fs"])
         blocks = [1000, 4 * KIB, 20_000, 64 * KIB, MIB] if client in CACHES else [None]
         block = rng.choice([None, 4 * KIB] if client == "remfile" else blocks)
-        buffer = layout.get("fs_page_size", 0) * rng.choice([0, 1, 3, 64])
+        buffer = page * rng.choice([0, 1, 3, 64])
         flags = [f"--client={client}", f"--page-buffer={buffer}"] + [f"--block-size={block}"] * bool(block)
 
         remote = open_remote(server, path, client, block)
@@ -141,7 +142,7 @@ def paste(lines: str, url: str) -> dict[str, Any]:
 
 
 def check_advice(server: RangeServer) -> None:
-    values = np.random.default_rng(1).random((24, 64, 256), "f4")
+    values = np.random.default_rng(1).random((36, 64, 256), "f4")
     layouts: list[dict[str, Any]] = [{}, {"fs_strategy": "page", "fs_page_size": 256 * KIB}]
     tasks = [Task(), Task(":,50,:", dataset="/g/v5"), Task("i,:9,:", range(0, 24, 7), 0, "/g/v1")]
     worst, count = 0.0, 0
@@ -150,7 +151,9 @@ def check_advice(server: RangeServer) -> None:
         with h5py.File(path, "w", **layout) as file:
             for variable in range(6):
                 file.create_dataset(f"g/v{variable}", data=values, chunks=(1, 1, 256)).attrs["units"] = "K"
-        for task, network in zip(tasks * 2, [[]] * 3 + [["--latency=2ms", "--bandwidth=5MB/s"]] * 3, strict=True):
+        for task, network in zip(
+            tasks * 2, [[]] * 3 + [["--latency=2ms", "--bandwidth=5MB/s"]] * 3, strict=True
+        ):
             told, name = report("remote", path, *task.flags(), *network), f"{layout} {task} {network}"
             promised = told["recommended"]["requests"], told["recommended"]["fetchedBytes"]
             for key, url in [("fsspec", server.url(path)), ("s3fs", f"s3://bucket/{path.name}")]:
@@ -163,9 +166,29 @@ def check_advice(server: RangeServer) -> None:
             worst, count = max(worst, excess), count + 1
             if task.index and not network:
                 with paste(told["snippets"]["xarray"], server.url(path))["ds"] as variables:
-                    require((variables["v5"][:, 50].values == values[:, 50]).all(), f"{name}: xarray's values")
+                    require(
+                        (variables["v5"][:, 50].values == values[:, 50]).all(), f"{name}: xarray's values"
+                    )
                 server.take_log()
     print(f"remote: {count} pieces of advice cost what they promise, at most {worst:.1%} over a grid's best")
+
+
+def check_page_buffer(folder: Path) -> None:
+    """The library fails through a page buffer on a fixed array that is larger than a page."""
+    path, values = folder / "long-index.h5", np.arange(9000.0)
+    with h5py.File(path, "w", libver="v110", fs_strategy="page", fs_page_size=64 * KIB) as file:
+        file["short"] = values[:9]
+        file.create_dataset("long", data=values, chunks=(1,))
+
+    def read(**buffer: int) -> bool:
+        with h5py.File(path, **buffer) as file:
+            return bool((file["long"][:] == values).all())
+
+    require(not apart(lambda: read(page_buf_size=MIB)) and read(), "the page buffer no longer fails")
+    for task in [[], ["short"], ["long"]]:
+        told = report("remote", path, *task)
+        require(told["pageBufferMayFail"] and told["snippets"]["ros3"] is None, f"{task}: no warning")
+        require("page_buf_size" not in str(told["snippets"]), f"{task}: a page buffer is advised")
 
 
 PROGRAM = """import fsspec, h5py, sys
@@ -197,10 +220,29 @@ def check_recorded(server: RangeServer) -> None:
     print(f"remote: a recorded program's {len(before)} ranges equal the log, and its fix leaves {len(after)}")
 
 
+def check_public_report(folder: Path) -> None:
+    """A program that browses an NWB file through a file-like object of its own, which counts requests."""
+    if not (script := beside_corpus("cases/reports/neurosift-52.py")):
+        return
+    counted = output(sys.executable, script, cwd=folder).split()[1]
+    output(H5GAUGE, "record", "--output=browse.trace", "--", sys.executable, script, "job", cwd=folder)
+    trace, its_cache = (
+        folder / "browse.trace",
+        ["--client=blockcache", "--block-size=100KiB", "--max-blocks=999"],
+    )
+    requests = report("remote", "--trace", trace, *its_cache)["requests"]
+    require(str(requests) == counted, f"browsing takes {counted} requests, and not {requests}")
+    told = report("advise", "--trace", trace)
+    require(not told["warnings"] and told["fixes"][0]["fix"] == "gather-metadata", f"browsing gets {told}")
+    waited = told["remote"][0]["waiting"]["seconds"]
+    require(told["program"]["hdf5Seconds"] >= waited, "the time in HDF5 leaves out a wait for the object")
+
+
 def main() -> None:
-    # It forks, so it comes before there are threads.
-    check_public_listings()
     with tempfile.TemporaryDirectory() as scratch:
+        # These fork, so they come before there are threads.
+        check_public_listings()
+        check_page_buffer(Path(scratch))
         server = RangeServer(Path(scratch))
         # s3fs must ask no one but this server, not even for credentials.
         os.environ.update(AWS_EC2_METADATA_DISABLED="true")
@@ -208,6 +250,7 @@ def main() -> None:
         check_ranges(server, int(sys.argv[1]))
         check_advice(server)
         check_recorded(server)
+        check_public_report(server.folder)
 
 
 if __name__ == "__main__":

@@ -44,7 +44,9 @@ def repeat(server: RangeServer, slug: str, study: dict[str, Any]) -> None:
     cases = {case["id"]: tasks.get(case.get("pattern"), Task()) for case in study["cases"]}
     rows = list(csv.DictReader((REPOSITORY / f"data/datasets/{slug}.csv").read_text().splitlines()))
     for row in rows:
-        remote = open_remote(server, server.folder / f"{row['file']}.h5", row["cache"], int(row["blockBytes"]))
+        remote = open_remote(
+            server, server.folder / f"{row['file']}.h5", row["cache"], int(row["blockBytes"])
+        )
         with h5py.File(remote, page_buf_size=int(row["pageBufferBytes"] or 0)) as file:
             cases[row["case"]].run(file)
         logged = totals(server.take_log())

@@ -8,7 +8,8 @@ use h5gauge_study::{Job, to_compact_json};
 use xshell::{Shell, cmd};
 
 use crate::tools::{
-    CMIP7, CONVENTIONS, HDF5_TOOLS, NETCDF_TOOLS, OLDER_H5PY, OLDER_NETCDF4, PROGRAMS, READERS, REMOTE_CLIENTS,
+    CMIP7, CONVENTIONS, HDF5_TOOLS, NETCDF_TOOLS, OLDER_H5PY, OLDER_NETCDF4, PROGRAMS, READERS,
+    REMOTE_CLIENTS,
 };
 use crate::{build, replicate};
 
@@ -65,6 +66,7 @@ pub(crate) fn interop(sh: &Shell, check: bool, cases: u32) -> Result<()> {
     }
     let python = REMOTE_CLIENTS.install(sh)?.join("bin/python");
     cmd!(sh, "{python} xtask/python/check_remote.py {REMOTE_CASES}").run()?;
+    cmd!(sh, "{python} xtask/python/check_remote_studies.py").run()?;
     let python = CONVENTIONS.install(sh)?.join("bin/python");
     let fixtures = sh.create_dir(folder.join("opens"))?;
     let observed = cmd!(sh, "{python} xtask/python/observe_opens.py {fixtures}").read()?;

@@ -34,7 +34,10 @@ struct Extras {
     allocation: Option<Allocation>,
 }
 
-fn write(array: &Array, Extras { counts_decodes, variables, allocation }: Extras) -> Result<Vec<u8>> {
+fn write(
+    array: &Array,
+    Extras { counts_decodes, variables, allocation }: Extras,
+) -> Result<Vec<u8>> {
     let datatype = match array.number()? {
         Some(number) => Datatype::number(number)?,
         None => Datatype::string(None, Padding::NullTerminated, true)?,

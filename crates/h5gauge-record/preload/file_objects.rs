@@ -111,6 +111,7 @@ unsafe extern "C-unwind" fn read(
         // SAFETY: the call has just filled the buffer.
         let bytes = unsafe { std::slice::from_raw_parts(buffer, length) };
         meter::note_request(bytes);
+        meter::note_wait(nanoseconds);
         // The library calls the global heap data too.
         let is_data = kind == H5FD_MEM_DRAW && !bytes.starts_with(b"GCOL");
         note(|objects| objects.read(file, [is_data.into(), offset, length as u64, nanoseconds]));

@@ -22,6 +22,8 @@ struct Requests {
     raw: [u64; 2],
     metadata: [u64; 2],
     largest_metadata: u64,
+    /// Spent on them while the call's clock was stopped.
+    untimed_nanoseconds: u64,
 }
 
 #[derive(Clone, Copy)]
@@ -55,6 +57,15 @@ pub(crate) fn note_request(bytes: &[u8]) {
         requests.largest_metadata = requests.largest_metadata.max(length);
     }
     REQUESTS.set(Some(requests));
+}
+
+/// Adds the wait for a request that a walk made after its clock had stopped.
+pub(crate) fn note_wait(nanoseconds: u64) {
+    if CURRENT.get().is_some_and(|it| it.called_back.is_some()) {
+        let mut requests = REQUESTS.get().unwrap_or_default();
+        requests.untimed_nanoseconds += nanoseconds;
+        REQUESTS.set(Some(requests));
+    }
 }
 
 /// Runs the program's own code for a read of HDF5's, so that what that code reads is not counted too.
@@ -147,7 +158,10 @@ impl Meter {
         page[totals::LIBRARIES] = LIBRARIES.load(Ordering::Relaxed);
         page[lap.activity.calls_at()] += 1;
         page[lap.activity.calls_at() + 1] += lap.nanoseconds;
-        if let Some(Requests { raw, metadata, largest_metadata }) = lap.requests {
+        if let Some(Requests { raw, metadata, largest_metadata, untimed_nanoseconds }) =
+            lap.requests
+        {
+            page[lap.activity.calls_at() + 1] += untimed_nanoseconds;
             for (at, [count, bytes]) in [(totals::RAW, raw), (totals::METADATA, metadata)] {
                 page[at] += count;
                 page[at + 1] += bytes;

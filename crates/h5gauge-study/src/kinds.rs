@@ -8,8 +8,8 @@ use serde::de::DeserializeOwned;
 
 use crate::fixture::Format;
 use crate::{
-    CheckFailed, Problem, RawTrace, Results, Source, attrs, check_version, opens, reads, remote, storage,
-    writes,
+    CheckFailed, Problem, RawTrace, Results, Source, attrs, check_version, opens, reads, remote,
+    storage, writes,
 };
 
 type SchemaOf = fn() -> Schema;
@@ -94,7 +94,9 @@ impl Spec {
             }
             Self::Attributes(spec) => spec.cases.iter().map(|case| case.format).collect(),
             Self::Writes(_) => vec![writes::FORMAT],
-            Self::Remote(spec) => spec.files.values().filter_map(|file| Some(file.fixture.as_ref()?.format)).collect(),
+            Self::Remote(spec) => {
+                spec.files.values().filter_map(|file| Some(file.fixture.as_ref()?.format)).collect()
+            }
         };
         bounds.into_iter().reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])
     }
@@ -105,7 +107,9 @@ impl Spec {
         match self {
             Self::Attributes(_) => attrs::tone_of,
             Self::Opens(_) => opens::tone_of,
-            Self::Reads(_) | Self::Storage(_) | Self::Writes(_) | Self::Remote(_) => |_| Tone::Neutral,
+            Self::Reads(_) | Self::Storage(_) | Self::Writes(_) | Self::Remote(_) => {
+                |_| Tone::Neutral
+            }
         }
     }
 
@@ -125,8 +129,7 @@ impl Spec {
         match self {
             Self::Reads(spec) => {
                 let observations = observations(raw)?;
-                spec.check_expectations(&observations)
-                    .map_err(unexpected)?;
+                spec.check_expectations(&observations).map_err(unexpected)?;
                 Ok(reads::tabulate(spec, &observations))
             }
             Self::Storage(_) => Ok(storage::tabulate(&observations::<Vec<_>>(raw)?)),
@@ -134,8 +137,7 @@ impl Spec {
             Self::Opens(_) => Ok(opens::tabulate(&observations(raw)?)),
             Self::Writes(spec) => {
                 let runs: Vec<_> = observations(raw)?;
-                spec.check_expectations(&runs)
-                    .map_err(unexpected)?;
+                spec.check_expectations(&runs).map_err(unexpected)?;
                 Ok(writes::tabulate(&runs))
             }
             Self::Remote(spec) => {

@@ -6,10 +6,11 @@ use anyhow::Result;
 use h5gauge_file::{Dataspace, Name, Type};
 use hdf5_sys::h5::{H5_index_t, H5_iter_order_t};
 use hdf5_sys::h5a::*;
+use hdf5_sys::h5d::H5Dget_create_plist;
 use hdf5_sys::h5i::hid_t;
 use hdf5_sys::h5p::H5P_DEFAULT;
 
-use super::{Datatype, Elements, Id, Object, SpaceId, Values, c_name, checked, plain};
+use super::{Datatype, Elements, Id, Kind, Object, SpaceId, Values, c_name, checked, plain};
 
 pub(crate) struct Attribute {
     pub(super) id: Id,
@@ -35,6 +36,10 @@ impl Object {
 
     /// In the order of their creation if that is tracked, and else of their names.
     pub(crate) fn attributes_as_h5py_lists(&self) -> Result<Vec<Name>> {
+        if self.kind() == Kind::Dataset {
+            // h5py asks these for the order, and so fetches a fill value that lies in the heap.
+            _ = Id::own(plain!(H5Dget_create_plist(self.0.0)));
+        }
         let index = match self.tracks_order_of_attributes()? {
             true => H5_index_t::H5_INDEX_CRT_ORDER,
             false => H5_index_t::H5_INDEX_NAME,

@@ -80,7 +80,10 @@ pub(super) enum Backing {
     ReadOnly(Rc<dyn ByteSource>),
     /// Read-only too, with no accumulator and no sieve.
     Unmerged(Rc<dyn ByteSource>),
-    Draft { draft: Rc<Draft>, as_on_disk: bool },
+    Draft {
+        draft: Rc<Draft>,
+        as_on_disk: bool,
+    },
     Scratch(Rc<Scratch>),
     Staged(Rc<Staged>),
 }
@@ -196,7 +199,9 @@ extern "C" fn query(file: Option<&OpenFile>, flags: &mut MaybeUninit<c_ulong>) -
     flags.write(match file.map(|file| &file.backing) {
         Some(Backing::ReadOnly(_) | Backing::Scratch(_)) => DEFAULT_DRIVER_FEATURES | SUPPORTS_SWMR,
         Some(Backing::Unmerged(_)) => SUPPORTS_SWMR,
-        Some(Backing::Staged(_) | Backing::Draft { as_on_disk: true, .. }) => DEFAULT_DRIVER_FEATURES,
+        Some(Backing::Staged(_) | Backing::Draft { as_on_disk: true, .. }) => {
+            DEFAULT_DRIVER_FEATURES
+        }
         Some(Backing::Draft { .. }) | None => 0,
     });
     0

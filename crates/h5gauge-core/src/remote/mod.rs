@@ -1,6 +1,7 @@
 //! The reads that h5py makes of a file-like object, from which a remote client's requests follow.
 
 mod listing;
+mod page_buffer;
 mod reading;
 mod session;
 

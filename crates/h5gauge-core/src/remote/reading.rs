@@ -2,7 +2,10 @@
 
 use anyhow::{Context, Result};
 use h5gauge_model::remote::{Library, Purpose, Tracer, Trail, trace_reads};
-use h5gauge_model::{CacheOverrides, Config, Flow, Layout, Pattern, PatternText, Reader, Reopen, Selection, Step, Workload};
+use h5gauge_model::{
+    CacheOverrides, Config, Flow, Layout, Pattern, PatternText, Reader, Reopen, Selection, Step,
+    Workload,
+};
 
 use super::session::Session;
 use crate::ffi::{Dataset, Reading};

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use anyhow::Result;
 use h5gauge_model::remote::{Purpose, Read, Tracer};
 
+use super::page_buffer;
 use crate::ffi::{Merging, Object};
 use crate::open::Opened;
 use crate::source::{self, Log};
@@ -23,6 +24,9 @@ impl Session {
         let Opened { file, medium } = &session.opened;
         let page_bytes = file.page_bytes().map_err(|it| blame::for_reading(medium, None, it))?;
         let mut tracer = Tracer::new(medium.source.len(), page_bytes);
+        if page_bytes.is_some_and(|bytes| page_buffer::may_fail(origin, bytes)) {
+            tracer.rule_out_page_buffer();
+        }
         opening.into_iter().for_each(|read| tracer.add(read));
         Ok((session, tracer))
     }

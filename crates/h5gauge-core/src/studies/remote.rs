@@ -54,6 +54,11 @@ fn runs(case: &Case, trial: &Trial<'_>, file: &File) -> Result<Vec<Run>> {
         "this case takes the work of over {} reads: shorten its loops",
         text::count(limits::REMOTE_READS)
     );
+    let has_buffer = trial.clients.iter().any(|(_, it)| it.page_buffer_bytes.is_some());
+    ensure!(
+        !(has_buffer && trail.page_buffer_may_fail),
+        "a chunk index is larger than a page, so reads through a page buffer may fail: give `page_buffer = 0`"
+    );
     let run = |(name, settings): &(Client, Settings)| {
         // The network bears only on the seconds, which are left out.
         let Priced { settings, cost } = trail.priced(*settings, &Network::default());

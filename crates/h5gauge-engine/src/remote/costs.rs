@@ -87,6 +87,7 @@ pub struct Costs {
     pub evidence: Evidence,
     pub file_bytes: u64,
     pub page_bytes: Option<u64>,
+    pub page_buffer_may_fail: bool,
     /// What the library asks of the client.
     pub driver_reads: u64,
     pub driver_bytes: u64,
@@ -106,6 +107,7 @@ impl Costs {
             evidence: trail.evidence(),
             file_bytes: trail.file_bytes,
             page_bytes: trail.page_bytes,
+            page_buffer_may_fail: trail.page_buffer_may_fail,
             driver_reads: trail.driver_reads(),
             driver_bytes: trail.driver_bytes(),
             network: *network,

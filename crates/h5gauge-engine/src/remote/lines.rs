@@ -1,9 +1,11 @@
 //! Lines to paste that open a remote file with the advised settings. Each takes a variable `url`.
 
 use h5gauge_model::CacheOverrides;
-use h5gauge_model::remote::{Advice, Settings};
+use h5gauge_model::remote::Settings;
 use h5gauge_model::text::{self, python_string};
 use serde::{Deserialize, Serialize};
+
+use super::costs::Costs;
 
 const HTTP: &str = "fsspec.filesystem(\"http\")";
 const S3: &str = "s3fs.S3FileSystem()";
@@ -13,12 +15,14 @@ pub struct Lines {
     pub fsspec: String,
     pub s3fs: String,
     pub xarray: String,
-    pub ros3: String,
+    /// `None` where its own page buffer, which h5py cannot turn off, may fail.
+    pub ros3: Option<String>,
 }
 
 impl Lines {
     /// `cache` is what the costs took for the chunk cache of `dataset`.
-    pub(super) fn of(advice: &Advice, dataset: Option<&str>, cache: CacheOverrides) -> Self {
+    pub(super) fn of(costs: &Costs, dataset: Option<&str>, cache: CacheOverrides) -> Self {
+        let advice = &costs.advice;
         let (best, xarray) = (&advice.recommended.settings, &advice.for_xarray.settings);
         let group = dataset.and_then(|path| path.rsplit_once('/')).filter(|it| !it.0.is_empty());
         let group = group.map(|(group, _)| format!(", group={}", python_string(group)));
@@ -34,10 +38,10 @@ impl Lines {
                 open(HTTP, xarray),
                 group.unwrap_or_default()
             ),
-            ros3: format!(
-                "f = h5py.File(url, \"r\", driver=\"ros3\"{})",
-                keywords(&advice.for_ros3.settings, cache)
-            ),
+            ros3: (!costs.page_buffer_may_fail).then(|| {
+                let keywords = keywords(&advice.for_ros3.settings, cache);
+                format!("f = h5py.File(url, \"r\", driver=\"ros3\"{keywords})")
+            }),
         }
     }
 

@@ -118,7 +118,7 @@ impl RemoteReport {
         let is_loose = trail.page_bytes.is_none() && trail.file_bytes > cloud::SMALL_FILE_BYTES;
         let may_gather = task != TaskKind::Reads && is_loose && !is_rereading;
         Self {
-            snippets: Lines::of(&costs.advice, dataset.as_deref(), overrides),
+            snippets: Lines::of(&costs, dataset.as_deref(), overrides),
             causes: trail.causes(&asked.settings, network),
             gathered: may_gather
                 .then(|| gathered(&trail, &best, local.as_deref(), network))

@@ -111,8 +111,8 @@ impl Search<'_> {
     /// Whole pages only: older libraries refuse a buffer on an unpaged file, or one under a page.
     fn page_buffers(&self) -> Vec<Option<u64>> {
         let mut buffers = vec![None];
-        if let Some(page) = self.trail.page_bytes.filter(|page| (1..=REMOTE_MEMORY).contains(page))
-        {
+        let page = self.trail.page_bytes.filter(|_| !self.trail.page_buffer_may_fail);
+        if let Some(page) = page.filter(|page| (1..=REMOTE_MEMORY).contains(page)) {
             let sizes = [REMOTE_MEMORY / 32, REMOTE_MEMORY / 8, REMOTE_MEMORY / 2];
             buffers.extend(sizes.map(|bytes| Some((bytes / page).max(1) * page)));
         }

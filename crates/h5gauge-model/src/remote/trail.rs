@@ -40,6 +40,8 @@ pub struct Trail {
     pub file_bytes: u64,
     /// Set if the file is paged, so that a page buffer applies.
     pub page_bytes: Option<u64>,
+    /// With a page buffer, the library may fail to read this file.
+    pub page_buffer_may_fail: bool,
     pub reads: Vec<Read>,
     /// Set if the reads are only the start of the work.
     pub(super) tail: Option<Tail>,
@@ -54,7 +56,7 @@ pub(super) struct Tail {
 
 impl Trail {
     pub fn new(file_bytes: u64, page_bytes: Option<u64>, reads: Vec<Read>) -> Self {
-        Self { file_bytes, page_bytes, reads, tail: None }
+        Self { file_bytes, page_bytes, reads, ..Self::default() }
     }
 
     pub fn evidence(&self) -> Evidence {
@@ -93,6 +95,10 @@ impl Tracer {
     pub fn new(file_bytes: u64, page_bytes: Option<u64>) -> Self {
         let trail = Trail::new(file_bytes, page_bytes, Vec::new());
         Self { trail, steps: 0, most_steps: STEPS, halfway: None }
+    }
+
+    pub fn rule_out_page_buffer(&mut self) {
+        self.trail.page_buffer_may_fail = true;
     }
 
     pub fn add(&mut self, read: Read) {

@@ -118,8 +118,10 @@ impl Spec {
         let text = PatternText { select: select.clone(), loops: loops.clone(), reopen: *reopen };
         let (geometry, reader) = (&dataset.geometry, case.reader.unwrap_or(Reader::LINKED));
         let flushes = Sweep::each_of(&case.flush_every).at("flush_every")?;
-        let (slots, sizes) =
-            (Sweep::each_of(&case.nslots).at("nslots")?, Sweep::each_of(&case.nbytes).at("nbytes")?);
+        let (slots, sizes) = (
+            Sweep::each_of(&case.nslots).at("nslots")?,
+            Sweep::each_of(&case.nbytes).at("nbytes")?,
+        );
         let rows = (flushes.len() * slots.len() * sizes.len()) as u64;
         Problem::unless(rows <= limits::STUDY_ROWS, "id", too_many_rows())?;
         Problem::unless(!flushes.contains(&Some(0)), "flush_every", "give 1 or more writes")?;

@@ -7,9 +7,9 @@ use anyhow::{Context, Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use h5gauge_engine::remote::{Options, RemoteReport, RemoteTrace, Task};
 use h5gauge_engine::worker::{Reply, Request};
-use h5gauge_model::{CacheOverrides, PatternText};
 use h5gauge_model::remote::{Client, Network};
 use h5gauge_model::text::parse_size;
+use h5gauge_model::{CacheOverrides, PatternText};
 
 use crate::asking::{ask, for_each_file};
 use crate::flags::{Cache, Files, OutputFormat, Patterns, Reporting};

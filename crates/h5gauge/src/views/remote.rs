@@ -147,7 +147,7 @@ fn settings(report: &RemoteReport) -> Vec<Block> {
     let code = |label: String, text| Block::Code { label, text };
     let mut blocks = vec![
         Block::Heading("The best settings".into()),
-        Block::Text("Set `url` to the file's address.".into()),
+        Block::Text("In each, url is the address of the file.".into()),
         code(format!("h5py with fsspec: {}", amount(&advice.recommended.cost)), fsspec),
         code("h5py with s3fs, at the same cost. For a public bucket, add anon=True".into(), s3fs),
     ];
@@ -157,16 +157,10 @@ fn settings(report: &RemoteReport) -> Vec<Block> {
             format!("Better still, in either, if you can spare {memory}: {}", amount(&it.cost));
         code(label, Lines::arguments(&it.settings))
     }));
-    blocks.extend([
-        code(
-            format!(
-                "xarray: {}, besides what xarray reads on opening",
-                amount(&advice.for_xarray.cost)
-            ),
-            xarray,
-        ),
-        code(format!("ros3, by its source and not checked: {}", amount(&advice.for_ros3.cost)), ros3),
-    ]);
+    let besides = "besides what xarray reads on opening";
+    blocks.push(code(format!("xarray: {}, {besides}", amount(&advice.for_xarray.cost)), xarray));
+    let label = format!("ros3, by its source and not checked: {}", amount(&advice.for_ros3.cost));
+    blocks.extend(ros3.map(|lines| code(label, lines)));
     blocks
 }
 
@@ -281,7 +275,7 @@ pub(super) fn in_a_program(reports: &[RemoteReport]) -> Vec<Block> {
     let others = (reports.len() > 1)
         .then(|| format!(", and {}", counted(reports.len() as u64 - 1, "more object")));
     lines.push(format!(
-        "`h5gauge remote --trace` shows other clients and networks{}.",
+        "A trace does not show the client's settings. `h5gauge remote --trace` takes them, and shows other clients{}.",
         others.unwrap_or_default()
     ));
     [Block::Finding { title: title.into(), lines, code: None }]
@@ -318,6 +312,15 @@ impl Report for RemoteReport {
         blocks.extend(self.causes.iter().map(|cause| Block::Finding {
             title: cause.cause.name().into(),
             lines: vec![detail(self, cause)],
+            code: None,
+        }));
+        blocks.extend(it.page_buffer_may_fail.then(|| Block::Finding {
+            title: "Use no page buffer".into(),
+            lines: vec![
+                "A chunk index is larger than a page, or could not be read. Through a page buffer, the \
+                 library may then fail with a checksum error. ros3 has one by default from HDF5 2.0."
+                    .into(),
+            ],
             code: None,
         }));
         blocks.extend(picture(self));

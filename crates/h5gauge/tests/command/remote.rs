@@ -15,10 +15,15 @@ pub(crate) fn add_files(scratch: &Scratch) {
         for nth in 0..SERIES {
             let series = file.create_group(&format!("series{nth}")).unwrap();
             let data = series.new_dataset::<u8>().shape(SERIES_BYTES).chunk(SERIES_BYTES / 2);
-            data.obj_track_times(false).create("data").unwrap().write_raw(&[1; SERIES_BYTES]).unwrap();
+            data.obj_track_times(false)
+                .create("data")
+                .unwrap()
+                .write_raw(&[1; SERIES_BYTES])
+                .unwrap();
         }
     });
-    let (draft, mut options) = (tempfile::NamedTempFile::new().unwrap(), hdf5::File::with_options());
+    let (draft, mut options) =
+        (tempfile::NamedTempFile::new().unwrap(), hdf5::File::with_options());
     let file = options.with_fapl(|it| it.libver_earliest().meta_block_size(1 << 20)).create(&draft);
     let cube = file.unwrap().new_dataset::<f64>().shape([100, 60, 256]).chunk([1, 1, 256]);
     cube.create("data").unwrap().write_raw(&vec![1.0; 100 * 60 * 256]).unwrap();
@@ -75,11 +80,11 @@ fn the_advised_settings_given_as_flags_cost_what_was_promised() {
 #[test]
 fn the_command_that_gathers_the_metadata_runs_and_leaves_no_cause() {
     let scratch = with_files();
-    let before = scratch.json("remote series.h5 --latency 200ms --bandwidth 10MB/s");
+    let before = scratch.json("remote series.h5 --latency 2ms --bandwidth 10Mbit/s");
     scratch.shell(before["gathered"]["command"].as_str().unwrap()).gives(0, &[]);
-    let after = scratch.json("remote series-repacked.h5");
+    let after = scratch.json("remote series.repacked.h5");
     assert_eq!((causes(&before), causes(&after)), (vec!["refetch"], vec![]));
-    assert_eq!(json!([after["recommended"]["requests"], after["gathered"]]), json!([1, null]));
+    assert_eq!(json!([after["requests"], after["gathered"]]), json!([1, null]));
 }
 
 #[test]
@@ -132,7 +137,9 @@ fn each_mistake_is_refused_with_its_remedy() {
 #[test]
 fn a_study_of_a_file_has_the_commands_counts_and_no_seconds() {
     let scratch = with_files();
-    scratch.shell("h5gauge init . && h5gauge new remote own && mv series.h5 research/own").gives(0, &[]);
+    scratch
+        .shell("h5gauge init . && h5gauge new remote own && mv series.h5 research/own")
+        .gives(0, &[]);
     let study = "research/own/study.toml";
     let more = "[files.own]\npath = 'series.h5'\n[[cases]]\nid = 'own'\nfile = 'own'\n";
     scratch.write(study, scratch.read(study) + more);
