@@ -187,6 +187,34 @@ def try_cmip7(seed: int) -> Tally:
     return tally + Tally({"CMIP7 files": 1, "of them mended": run(checker, source).returncode != 0})
 
 
+def try_cloud(seed: int, original: Path | None = None) -> Tally:
+    """A random file or a given one, with enough added in small chunks to be laid out anew."""
+    dice, tally, source = random.Random(seed), Tally(), Path(original.name if original else "source.h5")
+    if original:
+        source.write_bytes(original.read_bytes())
+    else:
+        random_files.write(source, dice)
+    values = np.random.default_rng(seed).random((40, 128, 256), "f4")
+    chunks = dice.choice([(1, 16, 256), (40, 8, 8), (3, 50, 50)])
+    if source.suffix == ".nc":
+        with netCDF4.Dataset(source, "a") as file:
+            axes = [file.createDimension(f"added{n}", n).name for n in values.shape]
+            file.createVariable("added", "f4", axes, chunksizes=chunks)[:] = values
+    else:
+        with h5py.File(source, "a") as file:
+            file.create_dataset("added", data=values, chunks=chunks)
+    copy, flags = Path("copy.h5"), ["--profile=cloud", *dice.choice([[], [], [], ["--drop-pages"]])]
+    fixed = report("repack", source, copy, *flags)["fixed"]
+    require("/added" in fixed[-1]["datasets"], f"{flags} fixes only {fixed}")
+    Judge(source, tally).compare(copy, flags)
+    for name, read in (readers_of(source) if original else {}).items():
+        require(read(source) in (None, read(copy)), f"{name} reads something else after {flags}")
+    gate = run(H5GAUGE, "check", copy, "--profile=cloud", "--ignore=compressible", "--format=json")
+    errors = {it["finding"] for it in json.loads(gate.stdout)["findings"] if it["severity"] == "error"}
+    require(not errors & {"scattered-metadata", "small-chunks"}, f"after {flags}, the gate finds {errors}")
+    return tally + Tally({"files for a bucket": 1})
+
+
 def in_a_folder(work: Callable[..., Tally], *arguments: Word) -> Tally:
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
@@ -210,7 +238,8 @@ def main(count: int, first_seed: int = 0) -> None:
         }
         trials = {it.name: pool.submit(in_a_folder, try_file, it, is_thorough[it]) for it in files}
         trials["a trace"] = pool.submit(in_a_folder, try_trace)
-        for work, seeds in [(try_random_file, count), (try_cmip7, count // 15)]:
+        trials["netCDF for a bucket"] = pool.submit(in_a_folder, try_cloud, 1, own / "rechunked.nc")
+        for work, seeds in [(try_random_file, count), (try_cmip7, count // 15), (try_cloud, count // 10)]:
             for seed in range(first_seed, first_seed + seeds):
                 trials[f"{work.__name__}({seed})"] = pool.submit(in_a_folder, work, seed)
         failures = [f"{name}: {error}" for name, trial in trials.items() if (error := trial.exception())]
