@@ -8,6 +8,7 @@ mod flags;
 mod outcome;
 mod output;
 mod views;
+mod words;
 
 use std::io::ErrorKind;
 use std::process::ExitCode;
@@ -17,6 +18,7 @@ use clap::{CommandFactory, FromArgMatches};
 
 use crate::arguments::{Arguments, Command};
 use crate::outcome::Outcome;
+use crate::words::WORDS;
 
 /// What a shell reports for a death by SIGPIPE.
 const CLOSED_PIPE: u8 = 141;
@@ -27,7 +29,8 @@ fn command() -> clap::Command {
 }
 
 fn main() -> ExitCode {
-    let parsed = command().try_get_matches().and_then(|it| Arguments::from_arg_matches(&it));
+    let parsed =
+        command().try_get_matches_from(&*WORDS).and_then(|it| Arguments::from_arg_matches(&it));
     let arguments = match parsed {
         Ok(arguments) => arguments,
         Err(error) if error.use_stderr() => {

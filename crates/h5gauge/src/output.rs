@@ -10,9 +10,10 @@ use h5gauge_report::html::to_html;
 use h5gauge_report::{Block, Document, csv, terminal};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::flags::{OutputFormat, Reporting};
+use crate::words::WORDS;
 
 /// One result that feeds every format.
 pub(crate) trait Report: Serialize {
@@ -31,6 +32,8 @@ pub(crate) struct Printer {
     out: BufWriter<StdoutLock<'static>>,
     /// A page is written when all its reports are in.
     pages: Vec<Document>,
+    /// In a bundle, the text waits too.
+    held_text: Option<Vec<u8>>,
     started: bool,
     /// Goes with the next report.
     fetching: Option<Fetching>,
@@ -43,6 +46,7 @@ impl Printer {
             reporting,
             out: BufWriter::with_capacity(1 << 16, std::io::stdout().lock()),
             pages: Vec::new(),
+            held_text: (reporting.format == OutputFormat::Bundle).then(Vec::new),
             started: false,
             fetching: None,
         }
@@ -54,16 +58,36 @@ impl Printer {
         self
     }
 
-    pub(crate) fn print(&mut self, report: &impl Report) -> Result<()> {
-        match self.reporting.format {
-            OutputFormat::Text | OutputFormat::Html => {
-                self.show(report.document(&self.reporting))?
-            }
-            OutputFormat::Json => self.write_json(report)?,
-            OutputFormat::Csv => {
-                self.write_csv(&report.columns(), report.rows().into_iter().map(Ok))?
-            }
+    /// Calls `print` once or, for a bundle, once for each format in it.
+    pub(crate) fn in_each_format(
+        &mut self,
+        mut print: impl FnMut(&mut Self, &Reporting) -> Result<()>,
+    ) -> Result<()> {
+        let asked = self.reporting;
+        if asked.format != OutputFormat::Bundle {
+            return print(self, &asked);
         }
+        let fetching = self.fetching.take();
+        for format in [OutputFormat::Json, OutputFormat::Text, OutputFormat::Html] {
+            self.reporting.format = format;
+            self.fetching = fetching.clone();
+            print(self, &Reporting { format, ..asked })?;
+        }
+        self.reporting = asked;
+        Ok(())
+    }
+
+    pub(crate) fn print(&mut self, report: &impl Report) -> Result<()> {
+        let is_drawn =
+            self.held_text.is_some() && ["reads", "advise", "remote"].contains(&self.command);
+        self.in_each_format(|printer, reporting| match reporting.format {
+            OutputFormat::Json if is_drawn => printer.write_json(&without_pictures(json!(report))),
+            OutputFormat::Json => printer.write_json(report),
+            OutputFormat::Csv => {
+                printer.write_csv(&report.columns(), report.rows().into_iter().map(Ok))
+            }
+            _ => printer.show(report.document(reporting)),
+        })?;
         Ok(self.out.flush()?)
     }
 
@@ -80,7 +104,11 @@ impl Printer {
     }
 
     pub(crate) fn write(&mut self, parts: &[&[u8]]) -> Result<()> {
-        Ok(parts.iter().try_for_each(|part| self.out.write_all(part))?)
+        let out: &mut dyn Write = match &mut self.held_text {
+            Some(text) if self.reporting.format == OutputFormat::Text => text,
+            _ => &mut self.out,
+        };
+        Ok(parts.iter().try_for_each(|part| out.write_all(part))?)
     }
 
     /// One line, which starts with the version of its format.
@@ -111,11 +139,27 @@ impl Printer {
     }
 
     pub(crate) fn finish(mut self) -> Result<()> {
-        if !self.pages.is_empty() {
+        if let Some(text) = self.held_text.take() {
+            let html = to_html(self.command, &self.pages)?;
+            self.write_json(&json!({ "text": String::from_utf8_lossy(&text), "html": html }))?;
+        } else if !self.pages.is_empty() {
             let page = to_html(self.command, &self.pages)?;
             self.write(&[page.as_bytes()])?;
         }
         Ok(self.out.flush()?)
+    }
+}
+
+/// A bundle's answer holds what its page draws, which is no part of the JSON.
+fn without_pictures(value: Value) -> Value {
+    match value {
+        Value::Object(fields) => fields
+            .into_iter()
+            .filter(|(key, _)| key != "pictures" && key != "sketches")
+            .map(|(key, value)| (key, without_pictures(value)))
+            .collect(),
+        Value::Array(items) => items.into_iter().map(without_pictures).collect(),
+        other => other,
     }
 }
 
@@ -145,9 +189,9 @@ fn of_variable(document: &Document) -> Option<String> {
 
 /// A message may quote any argument, and an argument may be a signed URL.
 pub(crate) fn without_signatures(message: &str) -> String {
-    let conceal =
-        |text: String, word: std::ffi::OsString| url::concealed_in(&text, &word.to_string_lossy());
-    std::env::args_os().fold(message.into(), conceal)
+    WORDS
+        .iter()
+        .fold(message.into(), |text, word| url::concealed_in(&text, &word.to_string_lossy()))
 }
 
 /// A line on standard output. Unlike `println!`, it does not panic on a closed pipe.

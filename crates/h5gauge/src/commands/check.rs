@@ -101,11 +101,10 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
     }
     let found = find_files(&paths);
     let is_archive = found.len() > 1 || !lines.is_empty() || paths.iter().any(|it| it.is_dir());
-    let is_read = matches!(reporting.format, OutputFormat::Text | OutputFormat::Html);
     let mut gate = Gate {
         printer: Printer::new("check", reporting),
         reporting,
-        summary: (is_archive && is_read).then(Summary::default),
+        summary: (is_archive && reporting.format.is_read()).then(Summary::default),
         strict,
         outcome: Outcome::Done,
     };
@@ -153,9 +152,10 @@ impl Gate {
             let skipped = report.skipped.clone();
             self.printer.after(Some(Fetching { fetched, skipped }));
         }
-        if self.summary.is_none() || self.reporting.all && !report.findings.is_empty() {
-            self.printer.print(&report)?;
-        }
+        let is_shown = self.summary.is_none() || self.reporting.all && !report.findings.is_empty();
+        self.printer.in_each_format(|printer, reporting| {
+            if is_shown || !reporting.format.is_read() { printer.print(&report) } else { Ok(()) }
+        })?;
         if github::is_in_actions() {
             self.annotate(&report)?;
         }
@@ -182,7 +182,10 @@ impl Gate {
 
     fn finish(mut self) -> Result<Outcome> {
         if let Some(summary) = self.summary.filter(|summary| summary.files > 0) {
-            self.printer.show(summary_of(&summary, &self.reporting))?;
+            self.printer.in_each_format(|printer, reporting| match reporting.format.is_read() {
+                true => printer.show(summary_of(&summary, reporting)),
+                false => Ok(()),
+            })?;
         }
         self.printer.finish().map(|()| self.outcome)
     }

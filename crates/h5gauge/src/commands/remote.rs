@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use h5gauge_engine::remote::{Options, RemoteReport, RemoteTrace, Task};
 use h5gauge_engine::worker::{Reply, Request};
@@ -12,7 +12,7 @@ use h5gauge_model::text::parse_size;
 use h5gauge_model::{CacheOverrides, PatternText};
 
 use crate::asking::{ask, for_each_file};
-use crate::flags::{Cache, Files, OutputFormat, Patterns, Reporting};
+use crate::flags::{Cache, Files, Patterns, Reporting, bandwidth, latency};
 use crate::outcome::Outcome;
 use crate::output::{self, Printer};
 
@@ -68,33 +68,6 @@ pub(crate) struct Arguments {
     reporting: Reporting,
 }
 
-fn latency(typed: &str) -> Result<f64> {
-    let (number, unit) =
-        typed.trim().split_at(typed.trim().trim_end_matches(char::is_alphabetic).len());
-    let number = number.trim().parse::<f64>().ok();
-    let seconds = match unit {
-        "ms" => number.map(|it| it / 1e3),
-        "s" => number,
-        _ => number.filter(|it| *it == 0.0),
-    };
-    seconds
-        .filter(|it| (0.0..=3600.0).contains(it))
-        .context("give up to an hour with its unit, as in 50ms or 0.05s")
-}
-
-fn bandwidth(typed: &str) -> Result<u64> {
-    let size = typed.trim().trim_end_matches("/s");
-    let in_bits = ["bit", "bps", "b"].into_iter().find_map(|unit| size.strip_suffix(unit));
-    let bytes = match in_bits {
-        Some(_) if size.ends_with('b') => None,
-        Some(prefixed) => parse_size(&format!("{prefixed}B")).ok().map(|bits| bits / 8),
-        None => parse_size(size).ok(),
-    };
-    bytes
-        .filter(|bytes| *bytes > 0)
-        .context("give bytes or bits a second, as in 20MB/s, 100MiB/s or 1Gbit/s")
-}
-
 impl Arguments {
     fn options(&self) -> Result<Options> {
         let client = self.client.unwrap_or(Client::FsspecHttp);
@@ -111,7 +84,7 @@ impl Arguments {
             page_buffer_bytes: self.page_buffer,
             network: Network { latency_seconds: self.latency, bytes_per_second: self.bandwidth },
             ranges: self.ranges,
-            pictures: self.reporting.format == OutputFormat::Html,
+            pictures: self.reporting.format.has_pictures(),
         })
     }
 
@@ -159,18 +132,4 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
         }
     };
     printer.finish().map(|()| outcome)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_network_is_typed_with_its_units() {
-        assert_eq!(["50ms", " 0.2 s", "0"].map(|it| latency(it).unwrap()), [0.05, 0.2, 0.0]);
-        assert!(["50", "-1s", "fast", "nans", "1h"].iter().all(|it| latency(it).is_err()));
-        let rates = ["20MB/s", "1 MiB", "100Mbit/s", "1Gbps"].map(|it| bandwidth(it).unwrap());
-        assert_eq!(rates, [20_000_000, 1 << 20, 12_500_000, 125_000_000]);
-        assert!(["0", "100M", "100Mb/s", ""].iter().all(|it| bandwidth(it).is_err()));
-    }
 }

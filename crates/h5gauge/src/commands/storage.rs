@@ -57,12 +57,8 @@ pub(crate) fn run(
     let outcome = for_each_file(&files, reporting.timeout, request, |reply: Reply<Report>| {
         output::warn_of(&reply.answer.file, &reply.answer.warnings);
         printer.after(reply.fetching.clone());
-        if chunks {
-            print_with_chunks(&mut printer, &reporting, reply)
-        } else {
-            printer.print(&reply.answer)
-        }
-        .map(|()| Outcome::Done)
+        if chunks { print_with_chunks(&mut printer, reply) } else { printer.print(&reply.answer) }
+            .map(|()| Outcome::Done)
     })?;
     printer.finish().map(|()| outcome)
 }

@@ -1,5 +1,6 @@
 //! The flags that several commands share.
 
+mod network;
 mod reading;
 mod writing;
 
@@ -7,6 +8,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use h5gauge_model::limits;
+pub(crate) use network::{bandwidth, latency};
 pub(crate) use reading::{Cache, Patterns, Reading, dims, weighted};
 pub(crate) use writing::Writing;
 
@@ -17,6 +19,20 @@ pub(crate) enum OutputFormat {
     Json,
     Csv,
     Html,
+    /// For the Python module: the lines of JSON, and then one that has the text and the page.
+    #[value(hide = true)]
+    Bundle,
+}
+
+impl OutputFormat {
+    /// Whether it is made of documents, for people to read.
+    pub(crate) fn is_read(self) -> bool {
+        !matches!(self, Self::Json | Self::Csv)
+    }
+
+    pub(crate) fn has_pictures(self) -> bool {
+        matches!(self, Self::Html | Self::Bundle)
+    }
 }
 
 #[derive(Args)]

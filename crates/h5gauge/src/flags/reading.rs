@@ -10,7 +10,7 @@ use h5gauge_engine::{Language, Question, Subject, Weighted};
 use h5gauge_model::text::{self, parse_size};
 use h5gauge_model::{CacheOverrides, PatternText, Reader, Reopen};
 
-use super::{OutputFormat, Reporting};
+use super::Reporting;
 
 #[derive(Clone)]
 pub(crate) struct Dims(pub(crate) Vec<u64>);
@@ -183,7 +183,7 @@ impl Reading {
                 "name a file and a dataset, or give --trace, or describe an array with --shape, --chunks and --dtype"
             ),
         };
-        let pictures = reporting.format == OutputFormat::Html;
+        let pictures = reporting.format.has_pictures();
         Ok(Question {
             subject,
             reader: self.cache.reader,

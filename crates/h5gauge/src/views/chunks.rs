@@ -1,7 +1,7 @@
 //! The storage report with each chunk listed.
 
 use std::cell::RefCell;
-use std::io::{self, BufRead};
+use std::io::{self, BufRead, Seek};
 
 use anyhow::Result;
 use h5gauge_engine::worker::Reply;
@@ -19,7 +19,7 @@ use crate::output::{Printer, Report as _};
 /// A page lists no more chunks than this.
 const CHUNKS_ON_A_PAGE: usize = 2000;
 
-type Lines = dyn Iterator<Item = io::Result<String>>;
+type Lines<'a> = dyn Iterator<Item = io::Result<String>> + 'a;
 
 #[derive(Serialize)]
 struct WithChunks<'a> {
@@ -36,7 +36,7 @@ struct Listed<'a> {
 }
 
 /// This many of the next lines, each of which is a chunk as JSON.
-struct Chunks<'a>(u64, &'a RefCell<Lines>);
+struct Chunks<'a>(u64, &'a RefCell<Lines<'a>>);
 
 impl Serialize for Chunks<'_> {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
@@ -50,18 +50,27 @@ impl Serialize for Chunks<'_> {
 }
 
 /// The chunks come dataset by dataset, a line each, and are never all in memory.
-pub(crate) fn print_with_chunks(
+pub(crate) fn print_with_chunks(printer: &mut Printer, mut reply: Reply<Report>) -> Result<()> {
+    printer.in_each_format(|printer, reporting| {
+        reply.items.rewind()?;
+        print_in_one_format(printer, reporting, &mut reply.answer, (&mut reply.items).lines())
+    })
+}
+
+fn print_in_one_format(
     printer: &mut Printer,
     reporting: &Reporting,
-    Reply { answer: mut report, items, .. }: Reply<Report>,
+    report: &mut Report,
+    lines: impl Iterator<Item = io::Result<String>>,
 ) -> Result<()> {
-    let lines = items.lines();
     if reporting.format == OutputFormat::Json {
         let datasets = std::mem::take(&mut report.datasets);
         let mut rest: Map<String, Value> = serde_json::from_value(json!(report))?;
         rest.shift_remove("datasets");
+        report.datasets = datasets;
         let lines = RefCell::new(lines);
-        let datasets = datasets
+        let datasets = report
+            .datasets
             .iter()
             .map(|dataset| Listed { dataset, chunks: Chunks(dataset.chunk_count, &lines) });
         return printer.write_json(&WithChunks { rest, datasets: datasets.collect() });
