@@ -26,6 +26,7 @@ jobs:
       - run: cargo xtask test
       - run: cargo xtask lint
       - run: cargo xtask interop --check
+      - run: cargo xtask check-wheel
       - run: cargo xtask check-site
       - uses: actions/upload-pages-artifact@v5
         if: github.event_name == 'push' && github.ref_name == github.event.repository.default_branch

@@ -23,7 +23,11 @@ pub(crate) fn lint(sh: &Shell) -> Result<()> {
 
     let (checkers, readers) = (PYTHON_CHECKERS.install(sh)?, READERS.install(sh)?);
     let _inside = sh.push_dir("xtask/python");
-    let scripts = [".", "../../crates/h5gauge-study/src/reads/replicate.py"];
+    let scripts = [
+        ".",
+        "../../crates/h5gauge-study/src/reads/replicate.py",
+        "../../crates/h5gauge/python/h5gauge",
+    ];
     cmd!(sh, "{checkers}/bin/ruff check --no-cache --config pyproject.toml {scripts...}").run()?;
     cmd!(sh, "{checkers}/bin/ruff format --check --no-cache --config pyproject.toml {scripts...}")
         .run()?;
@@ -34,7 +38,7 @@ pub(crate) fn lint(sh: &Shell) -> Result<()> {
     let mut workflows = sh.read_dir(".github/workflows")?;
     workflows.push("crates/h5gauge-publish/starters/workspace/verify.yml".into());
     cmd!(sh, "{bin}/actionlint -shellcheck {bin}/shellcheck {workflows...}").run()?;
-    Ok(cmd!(sh, "{bin}/shellcheck xtask/cmake.sh .ci/run").run()?)
+    Ok(cmd!(sh, "{bin}/shellcheck xtask/cmake.sh xtask/cargo-for-maturin.sh .ci/run").run()?)
 }
 
 /// Checks the committed site, a build of it as if deployed, and a page of each kind of report.

@@ -1,11 +1,12 @@
-//! The release archive: the binary, shell completions, and the licence of everything linked in.
+//! What a release carries: the wheel, and an archive of the binary, shell completions, and the
+//! licence of everything linked in.
 
 use anyhow::Result;
 use h5gauge_study::sha256;
 use xshell::{Shell, cmd};
 
-use crate::build;
 use crate::notices::notices;
+use crate::{build, wheel};
 
 pub(crate) fn dist(sh: &Shell) -> Result<()> {
     let binary = build::h5gauge(sh, true)?;
@@ -29,16 +30,18 @@ pub(crate) fn dist(sh: &Shell) -> Result<()> {
             cmd!(sh, "{binary} completions {shell}").read()? + "\n",
         )?;
     }
-    sh.write_file(folder.join("THIRD-PARTY-NOTICES.txt"), notices(sh)?)?;
+    let notices = notices(sh)?;
+    sh.write_file(folder.join("THIRD-PARTY-NOTICES.txt"), &notices)?;
+    let wheel = wheel::pack(sh, "release", &notices, &out)?;
 
     let archive = format!("{name}.tar.gz");
     let _inside = sh.push_dir(&out);
     cmd!(sh, "tar --sort=name --owner=0 --group=0 --numeric-owner --create --gzip --file {archive} {name}").quiet().run()?;
-    sh.write_file(
-        "SHA256SUMS",
-        format!("{}  {archive}\n", sha256(sh.read_binary_file(&archive)?)),
-    )?;
     sh.remove_path(&folder)?;
-    println!("Built {}, with SHA256SUMS beside it.", out.join(archive).display());
-    Ok(())
+    let mut sums = String::new();
+    for file in [archive.into(), wheel.file_name().unwrap_or_default().to_string_lossy()] {
+        sums += &format!("{}  {file}\n", sha256(sh.read_binary_file(&*file)?));
+        println!("Built {}", out.join(&*file).display());
+    }
+    Ok(sh.write_file("SHA256SUMS", sums)?)
 }

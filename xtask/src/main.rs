@@ -4,14 +4,16 @@
 mod build;
 mod checks;
 mod dist;
+mod fuzz;
 mod interop;
 mod notices;
 mod replicate;
 mod serve;
 mod tools;
+mod wheel;
 
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -71,11 +73,24 @@ enum Task {
     },
     /// Check the pages in a browser, and the metadata with outside validators
     CheckSite,
+    /// Install a wheel in a new environment, and try the command and the Python module
+    CheckWheel {
+        /// Without it, one is made of the dev build
+        wheel: Option<PathBuf>,
+    },
+    /// Run the fuzz targets of our own parsers
+    Fuzz {
+        /// Without it, each in turn
+        target: Option<String>,
+        /// Of CPU time, for each target
+        #[arg(long, default_value_t = 600, value_parser = clap::value_parser!(u32).range(1..))]
+        seconds: u32,
+    },
     /// Time h5gauge beside its peers, rewrite docs/benchmarks.md, and publish it
     Bench,
-    /// Build the release archive in target/dist
+    /// Build the release archive and the wheel in target/dist
     Dist,
-    /// Print the licence notices that the archive carries
+    /// Print the licence notices that the archive and the wheel carry
     Notices,
     /// Fetch CMake if it is missing, so that plain cargo commands work
     Setup,
@@ -132,6 +147,8 @@ fn run(task: Task) -> Result<bool> {
         Task::Lint => checks::lint(&sh)?,
         Task::Replicate { check } => replicate::record(&sh, check)?,
         Task::CheckSite => checks::site(&sh)?,
+        Task::CheckWheel { wheel } => wheel::check(&sh, wheel)?,
+        Task::Fuzz { target, seconds } => fuzz::fuzz(&sh, target.as_deref(), seconds)?,
         Task::Interop { check, cases } => interop::interop(&sh, check, cases)?,
         Task::Bench => {
             interop::bench(&sh)?;

@@ -106,6 +106,22 @@ pub(crate) const CARGO_ABOUT: Tool = Tool {
     source: Source::Cargo,
     packages: &["cargo-about@0.9.3", "--features=cli"],
 };
+pub(crate) const MATURIN: Tool =
+    Tool { name: "maturin", source: Source::Pip, packages: &["maturin==1.17.1"] };
+/// What people use the Python module with.
+pub(crate) const NOTEBOOK: Tool = Tool {
+    name: "notebook",
+    source: Source::Pip,
+    packages: &[
+        "--no-compile",
+        "dask==2026.11.0",
+        "distributed==2026.11.0",
+        "h5py==3.16.0",
+        "ipykernel==7.4.0",
+        "nbclient==0.11.0",
+        "numpy==2.4.6",
+    ],
+};
 
 impl Tool {
     /// The environment's folder. It is made anew unless it holds exactly these pins.

@@ -119,7 +119,7 @@ fn tangle(mut imports: BTreeMap<String, BTreeSet<String>>) -> BTreeMap<String, B
 
 #[test]
 fn each_crate_uses_only_those_below_it_and_only_the_core_links_hdf5() {
-    for package in packages().iter().filter(|package| package.name != "xtask") {
+    for package in packages().iter().filter(|package| !package.name.starts_with("xtask")) {
         let place = |name: &str| ORDER.iter().position(|known| *known == name);
         let own = place(&package.name).unwrap_or_else(|| panic!("give {} a place", package.name));
         for used in package.dependencies.iter().filter(|used| used.kind == DependencyKind::Normal) {

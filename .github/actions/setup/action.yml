@@ -19,5 +19,5 @@ runs:
         path: |
           ~/.cargo/registry
           target
-        key: ${{ runner.os }}-${{ inputs.profile }}-${{ hashFiles('Cargo.lock', 'Cargo.toml', 'xtask/src/tools.rs') }}
-        restore-keys: ${{ runner.os }}-${{ inputs.profile }}-
+        key: ${{ runner.os }}-${{ runner.arch }}-${{ inputs.profile }}-${{ hashFiles('Cargo.lock', 'Cargo.toml', 'xtask/src/tools.rs') }}
+        restore-keys: ${{ runner.os }}-${{ runner.arch }}-${{ inputs.profile }}-

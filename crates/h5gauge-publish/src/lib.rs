@@ -19,6 +19,8 @@ mod dataset;
 mod differences;
 mod engine;
 mod fields;
+#[doc(hidden)]
+pub mod fuzzing;
 mod manifest;
 mod manual;
 mod markdown;

@@ -44,13 +44,18 @@ impl Bibliography {
             if root.join(REFERENCES).symlink_metadata().is_err() {
                 return Ok(Source::new(REFERENCES, ""));
             }
-            let source =
-                read_source_up_to(&root.join(REFERENCES), REFERENCES, limits::BIBLIOGRAPHY_BYTES)?;
+            read_source_up_to(&root.join(REFERENCES), REFERENCES, limits::BIBLIOGRAPHY_BYTES)
+        };
+        Self::of(read())
+    }
+
+    pub(crate) fn of(source: Result<Source>) -> Self {
+        let parse = |source: Source| {
             markers::check(REFERENCES, source.text.as_bytes())?;
             // With bare carriage returns for line ends, one comment would swallow the file.
-            Ok(Source::new(REFERENCES, &source.text.replace('\r', "\n")))
+            Entries::parse(Source::new(REFERENCES, &source.text.replace('\r', "\n")))
         };
-        Self(read().and_then(Entries::parse).map_err(|error| format!("{error:#}")))
+        Self(source.and_then(parse).map_err(|error| format!("{error:#}")))
     }
 
     /// Why the file cannot be read.
