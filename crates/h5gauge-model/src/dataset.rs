@@ -1,5 +1,6 @@
 //! What the model needs to know of a dataset.
 
+use anyhow::Result;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
@@ -60,6 +61,12 @@ impl Dataset {
             stored: Stored::Everywhere,
             unchecked: None,
         }
+    }
+
+    /// The same array and filters in other chunks, with every chunk written.
+    pub(crate) fn rechunked(&self, chunk: &[u64]) -> Result<Self> {
+        let geometry = Geometry::new(self.geometry.shape(), chunk, self.geometry.element_bytes())?;
+        Ok(Self::imagined(geometry, self.filtered))
     }
 
     pub(crate) fn knows_sizes(&self) -> bool {

@@ -9,6 +9,7 @@ mod settings;
 mod shapes;
 mod slots;
 mod survey;
+mod usual;
 
 #[doc(hidden)]
 pub use blocks::{Blocks, is_shuffled};
@@ -18,9 +19,12 @@ pub use lists::SHORT_LIST;
 pub use pricing::{KeptOpen, Pricing};
 pub use reorder::{BlockLoop, block_loop, block_loop_after};
 #[doc(hidden)]
-pub use rewrite::{Choice, Compression, GROWTH, Rewrite, Slowdown, choose_shape};
+pub use rewrite::{Choice, Compression, GROWTH, Rewrite, choose_shape};
 pub use settings::{Action, CacheAdvice, CurvePoint, Recommended, SEARCH_PASSES, advise_cache};
 pub use shapes::{PatternCost, RankedShape, ShapeQuestion, ShapeRanking, cost_model, rank_shapes};
 #[doc(hidden)]
 pub use survey::{Surveyed, survey};
 pub use survey::{Trap, find_traps};
+#[doc(hidden)]
+pub use usual::Slowdown;
+pub(crate) use usual::UsualReads;

@@ -6,29 +6,16 @@ use serde::{Deserialize, Serialize};
 
 use super::pricing::Pricing;
 use super::shapes::{ShapeQuestion, ShapeRanking, is_sound, priced, rank_all};
+use super::usual::{HARM, Slowdown, UsualReads};
 use crate::price::{Cost, Habits, LEAST_GAIN, cost_for_gain};
-use crate::{
-    Dataset, Evidence, Geometry, Layout, Pattern, PatternText, Selection, Stored, Workload,
-};
+use crate::{Dataset, Evidence, Layout, Stored};
 
-/// A pattern is made worse if one read of it gets this many times dearer...
-const HARM: f64 = 1.5;
-/// ...and then takes this many seconds.
-const NOTICEABLE: f64 = 1e-3;
 /// What the index holds for a chunk: its address, its size, and its place along each axis.
 const INDEX_BYTES: [f64; 2] = [24.0, 8.0];
 /// A copy that is this many times larger is avoided, or owned up to.
 pub const GROWTH: f64 = 1.25;
 /// In a dataset this small, no growth is worth slower reads.
 const TRIFLING_BYTES: u64 = 64 << 10;
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Slowdown {
-    /// A named pattern, or `whole`.
-    pub pattern: String,
-    /// The cost of one read with an empty cache, after over now.
-    pub times: f64,
-}
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -100,7 +87,7 @@ pub fn choose_shape(
     let data = after.data * (now.data / dense.data).min(1.0);
     let costs = if is_mixed { [dense, after] } else { [*now, Cost { data, ..after }] };
     let rewrite = Rewrite {
-        worse: chooser.worse(&layout),
+        worse: chooser.usual.made_worse(&chooser.present, &layout),
         growth,
         compression_sampled: question.dataset.filtered.then_some(compression_sampled),
         rewrite_seconds: pricing.prices.rewriting(question.dataset),
@@ -114,7 +101,7 @@ struct Chooser<'a> {
     pricing: &'a Pricing<'a>,
     /// With every chunk taken as written, as the other layouts are.
     present: Dataset,
-    usual: Vec<(&'static str, Selection)>,
+    usual: UsualReads,
 }
 
 impl<'a> Chooser<'a> {
@@ -128,19 +115,12 @@ impl<'a> Chooser<'a> {
             2 => &["whole", "rows", "columns"],
             _ => &["whole", "frames", "time-series", "rows", "columns"],
         };
-        let mut usual = Vec::new();
-        for name in names {
-            let line = if *name == "whole" { "..." } else { name };
-            let pattern = Pattern::new(&PatternText::from_line(line, None), geometry.shape())?;
-            usual.extend(pattern.sample(1)?.into_iter().map(|read| (*name, read)));
-        }
+        let usual = UsualReads::new(names, geometry.shape(), pricing.prices, *pricing.config)?;
         Ok(Self { question, pricing, present, usual })
     }
 
     fn chunked(&self, chunk: &[u64]) -> Result<Dataset> {
-        let array = &self.present.geometry;
-        let geometry = Geometry::new(array.shape(), chunk, array.element_bytes())?;
-        Ok(Dataset::imagined(geometry, self.question.dataset.filtered))
+        self.question.dataset.rechunked(chunk)
     }
 
     /// Of several patterns, that of the dearest mean read times its weight.
@@ -162,20 +142,9 @@ impl<'a> Chooser<'a> {
         self.cost(dataset).map(|cost| cost.total())
     }
 
-    fn worse(&self, after: &Dataset) -> Vec<Slowdown> {
-        let Pricing { prices, config, .. } = self.pricing;
-        let slowdown = |(name, read): &(&str, _)| {
-            let [now, after] = [&self.present, after].map(|it| prices.cold_read(read, it, config));
-            (after >= NOTICEABLE && after >= HARM * now)
-                .then(|| Slowdown { pattern: (*name).into(), times: after / now })
-        };
-        let mut worse: Vec<_> = self.usual.iter().filter_map(slowdown).collect();
-        worse.sort_by(|a, b| b.times.total_cmp(&a.times));
-        worse
-    }
-
     fn harm(&self, chunk: &[u64]) -> Result<f64> {
-        Ok(self.worse(&self.chunked(chunk)?).iter().map(|it| (it.times / HARM).ln()).sum())
+        let worse = self.usual.made_worse(&self.present, &self.chunked(chunk)?);
+        Ok(worse.iter().map(|it| (it.times / HARM).ln()).sum())
     }
 
     /// The shapes with one axis doubled, one halved, or both.

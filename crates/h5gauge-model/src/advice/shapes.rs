@@ -9,8 +9,7 @@ use crate::causes::{REQUEST_BYTES, TINY_CHUNK_COUNT, cost};
 use crate::explain::explain_start;
 use crate::walk::Walker;
 use crate::{
-    Config, Dataset, Flow, Geometry, Layout, Selection, Span, Step, Workload, estimate_visits,
-    limits, text,
+    Config, Dataset, Flow, Layout, Selection, Span, Step, Workload, estimate_visits, limits, text,
 };
 
 /// Shapes scored by arithmetic.
@@ -151,8 +150,8 @@ pub(super) fn rank_all(question: &ShapeQuestion<'_>) -> Result<ShapeRanking> {
 
 /// `None` if a single read would touch too many chunks to simulate.
 pub(super) fn priced(question: &ShapeQuestion<'_>, chunk: &[u64]) -> Result<Option<RankedShape>> {
-    let array = &question.dataset.geometry;
-    let geometry = Geometry::new(array.shape(), chunk, array.element_bytes())?;
+    let dataset = question.dataset.rechunked(chunk)?;
+    let geometry = &dataset.geometry;
     let allocated = geometry.chunk_count() as f64 * geometry.chunk_bytes() as f64;
     let mut shape = RankedShape {
         chunk_shape: chunk.into(),
@@ -161,11 +160,10 @@ pub(super) fn priced(question: &ShapeQuestion<'_>, chunk: &[u64]) -> Result<Opti
         cost: 0.0,
         patterns: Vec::new(),
     };
-    let dataset = Dataset::imagined(geometry, question.dataset.filtered);
     for (workload, weight) in &question.patterns {
         let unordered = Unordered(workload.sample(SAMPLE)?);
-        let chunks_per_read = estimate_visits(&dataset.geometry, &unordered)? as f64
-            / unordered.selections().max(1) as f64;
+        let chunks_per_read =
+            estimate_visits(geometry, &unordered)? as f64 / unordered.selections().max(1) as f64;
         if chunks_per_read > (limits::DISTINCT_CHUNKS / 8) as f64 {
             return Ok(None);
         }

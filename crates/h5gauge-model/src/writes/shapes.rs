@@ -5,15 +5,12 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 
 use super::outline::Outline;
-use crate::advice::{Pricing, Slowdown};
+use crate::advice::{Pricing, Slowdown, UsualReads};
 use crate::price::Prices;
-use crate::{Abridge, Config, Dataset, Geometry, Pattern, PatternText, Selection, Workload};
+use crate::{Abridge, Config, Dataset, Geometry};
 
 /// Smaller chunks hardly compress, and their index outweighs them.
 const LEAST_CHUNK_BYTES: u64 = 1024;
-/// A read is made worse if it gets this many times dearer, and then takes this many seconds.
-const HARM: f64 = 1.5;
-const NOTICEABLE: f64 = 1e-3;
 
 /// A few cross-sections, each at several depths along the axis that leads: the present one, the same
 /// cut evenly, wider ones, and that of one write.
@@ -57,7 +54,7 @@ pub(super) struct Later<'a> {
     config: Config,
     /// Each with the number of times that it is made. With none, each usual read is made once.
     known: &'a [(&'a dyn Abridge, f64)],
-    usual: Vec<(&'static str, Selection)>,
+    usual: UsualReads,
 }
 
 impl<'a> Later<'a> {
@@ -73,29 +70,14 @@ impl<'a> Later<'a> {
             2 => &["whole", "rows", "columns"],
             _ => &["whole", "frames", "time-series"],
         };
-        let mut usual = Vec::new();
-        for name in names {
-            let line = if *name == "whole" { "..." } else { name };
-            let pattern = Pattern::new(&PatternText::from_line(line, None), &written)?;
-            usual.extend(pattern.sample(1)?.into_iter().map(|read| (*name, read)));
-        }
+        let usual = UsualReads::new(names, &written, Prices::default(), config)?;
         Ok(Self { dataset, config, known, usual })
     }
 
-    fn written_in(&self, chunk: &[u64]) -> Result<Dataset> {
-        let array = &self.dataset.geometry;
-        let geometry = Geometry::new(array.shape(), chunk, array.element_bytes())?;
-        Ok(Dataset::imagined(geometry, self.dataset.filtered))
-    }
-
-    fn cold(&self, read: &Selection, layout: &Dataset) -> f64 {
-        Prices::default().cold_read(read, layout, &self.config)
-    }
-
     pub(super) fn seconds(&self, chunk: &[u64]) -> Result<f64> {
-        let layout = self.written_in(chunk)?;
+        let layout = self.dataset.rechunked(chunk)?;
         if self.known.is_empty() {
-            return Ok(self.usual.iter().map(|(_, read)| self.cold(read, &layout)).sum());
+            return Ok(self.usual.seconds(&layout));
         }
         let of = |(reads, times): &(&dyn Abridge, f64)| {
             Ok(times
@@ -106,14 +88,7 @@ impl<'a> Later<'a> {
 
     /// The usual reads that this shape makes dearer, worst first.
     pub(super) fn worse(&self, chunk: &[u64]) -> Result<Vec<Slowdown>> {
-        let layouts = [self.written_in(self.dataset.geometry.chunk())?, self.written_in(chunk)?];
-        let slowdown = |(name, read): &(&str, Selection)| {
-            let [now, after] = layouts.each_ref().map(|layout| self.cold(read, layout));
-            (after >= NOTICEABLE && after >= HARM * now)
-                .then(|| Slowdown { pattern: (*name).into(), times: after / now })
-        };
-        let mut worse: Vec<_> = self.usual.iter().filter_map(slowdown).collect();
-        worse.sort_by(|a, b| b.times.total_cmp(&a.times));
-        Ok(worse)
+        let now = self.dataset.rechunked(self.dataset.geometry.chunk())?;
+        Ok(self.usual.made_worse(&now, &self.dataset.rechunked(chunk)?))
     }
 }
