@@ -189,11 +189,9 @@ impl<'a> CauseFinder<'a> {
         let cost_if_cached = fewest as f64 * (REQUEST_BYTES + chunk_bytes) as f64;
         let unexplained = self.reread_after_reopen + self.reread_after_collision == 0;
         if capacity == 0 && alone.raw_reads > fewest && cost(alone) > cost_if_cached {
-            let cache_bytes =
-                Some(settings.nbytes).filter(|bytes| *bytes > 0 && settings.nslots > 0);
             let obstacle = Obstacle::OversizeChunk {
                 chunk_bytes,
-                cache_bytes,
+                cache: settings,
                 filtered: walker.dataset().filtered,
             };
             causes.push(Cause::new(obstacle, alone.raw_reads));

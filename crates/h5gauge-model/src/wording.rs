@@ -2,17 +2,46 @@
 
 use std::fmt::{Display, Formatter, Result};
 
+use crate::CacheSettings;
 use crate::text::{bytes, coordinate, count, counted, duration, rounded};
+
+/// Why no chunk is cached, as a clause.
+pub(crate) fn no_room(chunk_bytes: u64, cache: &CacheSettings) -> String {
+    if cache.nbytes == 0 || cache.nslots == 0 {
+        return "The cache is off".into();
+    }
+    format!(
+        "A chunk takes {} bytes and the cache holds {}",
+        count(chunk_bytes),
+        count(cache.nbytes)
+    )
+}
+
+pub(crate) fn no_count(unchecked: &str) -> String {
+    format!("No count: the model has not been checked against the library on {unchecked}.")
+}
+
+pub(crate) fn no_cause(unchecked: &str) -> String {
+    format!("No cause is named: the model has not been checked on {unchecked}.")
+}
+
+pub(crate) fn wasteful(requests: u64, noun: &str, fewest: u64) -> String {
+    format!(
+        "{} where {} would do: {} times the fewest possible.",
+        counted(requests, noun),
+        count(fewest),
+        rounded(requests as f64 / fewest.max(1) as f64)
+    )
+}
 
 /// What stands between some reads and the fewest possible.
 pub(crate) enum Obstacle {
     Reopen {
         rereads: u64,
     },
-    /// `cache_bytes` is `None` if the cache is off.
     OversizeChunk {
         chunk_bytes: u64,
-        cache_bytes: Option<u64>,
+        cache: CacheSettings,
         filtered: bool,
     },
     Capacity {
@@ -54,19 +83,12 @@ impl Display for Obstacle {
                 "Closing the dataset empties its cache, and a chunk lost that way is needed again {}.",
                 counted(rereads, "time")
             ),
-            Self::OversizeChunk { chunk_bytes, cache_bytes, filtered } => {
-                let size = cache_bytes.map_or("The cache is off".into(), |cache_bytes| {
-                    format!(
-                        "A chunk takes {} bytes and the cache holds {}",
-                        count(chunk_bytes),
-                        count(cache_bytes)
-                    )
-                });
+            Self::OversizeChunk { chunk_bytes, cache, filtered } => {
                 let effect = match filtered {
                     true => "each read fetches and decodes its chunks again",
                     false => "chunks are read from the file in pieces",
                 };
-                write!(out, "{size}, so {effect}.")
+                write!(out, "{}, so {effect}.", no_room(chunk_bytes, &cache))
             }
             Self::Capacity { room, chunk_bytes } => write!(
                 out,
@@ -132,10 +154,7 @@ impl Display for Verdict<'_> {
         match *self {
             Self::NoCount { unchecked, cause } => {
                 cause.iter().try_for_each(|cause| write!(out, "{cause} "))?;
-                write!(
-                    out,
-                    "No count: the model has not been checked against the library on {unchecked}."
-                )
+                out.write_str(&no_count(unchecked))
             }
             Self::NotChunked { reads, cause: Some(cause) }
             | Self::CacheIsFine { reads, cause: Some(cause), .. } => {
@@ -148,22 +167,12 @@ impl Display for Verdict<'_> {
                     made(reads)
                 )
             }
-            Self::Wasteful { reads, fewest } => write!(
-                out,
-                "{} where {} would do: {} times the fewest possible.",
-                made(reads),
-                count(fewest),
-                rounded(reads as f64 / fewest.max(1) as f64)
-            ),
+            Self::Wasteful { reads, fewest } => out.write_str(&wasteful(reads, "raw read", fewest)),
             Self::Direct { reads } => {
                 write!(out, "{} of chunks as they are stored, past the cache.", made(reads))
             }
             Self::NoCause { reads, unchecked } => {
-                write!(
-                    out,
-                    "{}. No cause is named: the model has not been checked on {unchecked}.",
-                    made(reads)
-                )
+                write!(out, "{}. {}", made(reads), no_cause(unchecked))
             }
             Self::CacheIsFine { reads, fewest, cause: None } => write!(
                 out,

@@ -8,6 +8,7 @@ use super::outline::Outline;
 use super::script::Script;
 use super::simulate::{Obstacles, Prediction, Simulator};
 use super::wording;
+use crate::wording::no_count;
 use crate::{CacheSettings, CauseKind, Dataset, Evidence, Layout, Rules, limits};
 
 /// The steps that stand for a script that is too long to play whole.
@@ -77,7 +78,7 @@ impl Explanation {
             (Some((writes, fewest)), unchecked) => {
                 wording::verdict(writes, fewest, !self.causes.is_empty(), unchecked)
             }
-            (None, Some(unchecked)) => wording::no_count(unchecked),
+            (None, Some(unchecked)) => no_count(unchecked),
             (None, None) => wording::NOT_CHUNKED.into(),
         };
     }

@@ -1,7 +1,8 @@
 //! The sentence for each conclusion about writes.
 
 use super::simulate::Clash;
-use crate::text::{bytes, coordinate, count, counted, rounded};
+use crate::text::{bytes, coordinate, counted};
+use crate::wording::{no_cause, no_room, wasteful};
 use crate::{CacheSettings, Dataset};
 
 pub(super) fn flush(again: u64) -> String {
@@ -19,19 +20,11 @@ pub(super) fn reopen(again: u64) -> String {
 }
 
 pub(super) fn oversize(dataset: &Dataset, cache: &CacheSettings) -> String {
-    let size = match cache.nbytes == 0 || cache.nslots == 0 {
-        true => "The cache is off".into(),
-        false => format!(
-            "A chunk takes {} bytes and the cache holds {}",
-            count(dataset.geometry.chunk_bytes()),
-            count(cache.nbytes)
-        ),
-    };
     let effect = match dataset.filtered {
         true => "each write encodes and stores its chunks again",
         false => "chunks are written to the file in pieces",
     };
-    format!("{size}, so {effect}.")
+    format!("{}, so {effect}.", no_room(dataset.geometry.chunk_bytes(), cache))
 }
 
 pub(super) fn capacity(room: u64, chunk_bytes: u64) -> String {
@@ -58,10 +51,6 @@ pub(super) fn collision(clash: Option<&Clash>, slots: u64) -> String {
     }
 }
 
-pub(super) fn no_count(unchecked: &str) -> String {
-    format!("No count: the model has not been checked against the library on {unchecked}.")
-}
-
 pub(super) const NOT_CHUNKED: &str =
     "No count: the dataset is not chunked, so it has no chunks to write again.";
 
@@ -73,15 +62,9 @@ pub(super) fn verdict(
 ) -> String {
     let made = counted(writes, "raw write");
     match unchecked {
-        Some(what) => {
-            format!("{made}. No cause is named: the model has not been checked on {what}.")
-        }
+        Some(what) => format!("{made}. {}", no_cause(what)),
         None if writes <= fewest => format!("{made}, the fewest possible."),
-        None if has_cause => format!(
-            "{made} where {} would do: {} times the fewest possible.",
-            count(fewest),
-            rounded(writes as f64 / fewest.max(1) as f64)
-        ),
+        None if has_cause => wasteful(writes, "raw write", fewest),
         None => format!(
             "{made} to {}, which cost little more than writing each once.",
             counted(fewest, "chunk")
