@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use crate::cache::{Slots, grown};
-use crate::scale::{Scale, Tally};
+use crate::scale::{Scale, Tally, margin_of_error};
 use crate::walk::{Listener, Visit, Walker};
 use crate::wording::Obstacle;
 use crate::{Config, Counts, Flow, Layout, Step};
@@ -21,6 +21,11 @@ pub(crate) const REQUEST_BYTES: u64 = 32 << 10;
 /// Requests and bytes on one scale.
 pub(crate) fn cost(counts: &Counts) -> f64 {
     counts.raw_reads as f64 * REQUEST_BYTES as f64 + counts.handled_bytes() as f64
+}
+
+/// The [`cost`] of fetching so many chunks, each whole and once.
+pub(crate) fn cost_of_chunks(chunks: u64, chunk_bytes: u64) -> f64 {
+    chunks as f64 * (REQUEST_BYTES + chunk_bytes) as f64
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -146,8 +151,7 @@ impl<'a> CauseFinder<'a> {
         let (fewest, chunk_bytes) = (self.fewest_reads, dataset.geometry.chunk_bytes());
         let chunked = dataset.layout == Layout::Chunked;
         let mut causes = Vec::new();
-        // Extrapolated counts are good to about a fiftieth.
-        let margin = if walker.workload().scale().is_some() { fewest / 50 } else { 0 };
+        let margin = if walker.workload().scale().is_some() { margin_of_error(fewest) } else { 0 };
         if chunked && actual.raw_reads > fewest + margin {
             causes = self.cache_causes(walker, config, actual, alone);
         }
@@ -186,7 +190,7 @@ impl<'a> CauseFinder<'a> {
 
         let capacity = settings.capacity(chunk_bytes);
         // Reading a few runs of a large unfiltered chunk can beat fetching it whole.
-        let cost_if_cached = fewest as f64 * (REQUEST_BYTES + chunk_bytes) as f64;
+        let cost_if_cached = cost_of_chunks(fewest, chunk_bytes);
         let unexplained = self.reread_after_reopen + self.reread_after_collision == 0;
         if capacity == 0 && alone.raw_reads > fewest && cost(alone) > cost_if_cached {
             let obstacle = Obstacle::OversizeChunk {

@@ -4,7 +4,7 @@ use anyhow::Result;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use crate::Geometry;
+use crate::{CacheSettings, Geometry};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -67,6 +67,10 @@ impl Dataset {
     pub(crate) fn rechunked(&self, chunk: &[u64]) -> Result<Self> {
         let geometry = Geometry::new(self.geometry.shape(), chunk, self.geometry.element_bytes())?;
         Ok(Self::imagined(geometry, self.filtered))
+    }
+
+    pub(crate) fn is_cached_by(&self, cache: &CacheSettings) -> bool {
+        self.layout == Layout::Chunked && cache.capacity(self.geometry.chunk_bytes()) > 0
     }
 
     pub(crate) fn knows_sizes(&self) -> bool {

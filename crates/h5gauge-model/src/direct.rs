@@ -46,6 +46,11 @@ impl Runs {
         self.repeats.iter().map(|(count, _)| count).product()
     }
 
+    /// Where each run starts, in order.
+    pub(crate) fn offsets(&self) -> impl Iterator<Item = u64> {
+        std::iter::successors(Some(self.first), |offset| self.first_from(offset + 1))
+    }
+
     /// Where the first run at or after `offset` starts.
     pub(crate) fn first_from(&self, offset: u64) -> Option<u64> {
         first_from(&self.repeats, self.first, offset)

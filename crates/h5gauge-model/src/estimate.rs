@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use crate::direct::SIEVE_BYTES;
 use crate::walk::check_distinct;
-use crate::{Config, Dataset, Geometry, Layout, Selection, Span, Workload};
+use crate::{Config, Dataset, Geometry, Selection, Span, Workload};
 
 fn extrapolate(workload: &dyn Workload, of_slab: impl Fn(&[Span]) -> u64) -> Result<u64> {
     let of = |selection: &Selection| {
@@ -31,16 +31,14 @@ pub fn estimate_work(dataset: &Dataset, workload: &dyn Workload, config: &Config
     let geometry = &dataset.geometry;
     let visits = estimate_visits(geometry, workload)?;
     check_distinct(visits / workload.selections().max(1))?;
-    let cached =
-        dataset.layout == Layout::Chunked && config.cache.capacity(geometry.chunk_bytes()) > 0;
-    if cached || dataset.filtered {
+    if dataset.is_cached_by(&config.cache) || dataset.filtered {
         return Ok(visits);
     }
     let refills = extrapolate(workload, |spans| {
         let (mut runs, mut reach) = (1, 0);
         for (axis, (span, length)) in spans.iter().zip(geometry.shape()).enumerate() {
             runs *= if axis + 1 == spans.len() && span.stride == 1 { 1 } else { span.elements() };
-            reach = reach * length + span.position(span.elements().saturating_sub(1)) - span.start;
+            reach = reach * length + span.last() - span.start;
         }
         runs.min(reach * geometry.element_bytes() / SIEVE_BYTES)
     })?;

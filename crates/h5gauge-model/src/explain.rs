@@ -109,6 +109,10 @@ impl Explanation {
             .map_or(0, |(reads, fewest)| reads.saturating_sub(fewest))
     }
 
+    pub(crate) fn blames_the_cache(&self) -> bool {
+        self.causes.iter().any(|cause| cause.cause.is_about_the_cache())
+    }
+
     fn set_counts(&mut self, counts: Option<&Counts>, knows_sizes: bool) {
         self.raw_reads = counts.map(|counts| counts.raw_reads);
         self.raw_chunk_reads = counts.map(|counts| counts.raw_chunk_reads);
@@ -118,14 +122,13 @@ impl Explanation {
     }
 
     fn judge(&self) -> Verdict<'_> {
-        let blames_the_cache = self.causes.iter().any(|cause| cause.cause.is_about_the_cache());
         let cause = self.causes.first().map(|cause| cause.detail.as_str());
         match (self.raw_reads, self.fewest_reads, self.unchecked.as_deref()) {
             (None, _, unchecked) => {
                 Verdict::NoCount { unchecked: unchecked.unwrap_or_default(), cause }
             }
             (Some(reads), None, _) => Verdict::NotChunked { reads, cause },
-            (Some(reads), Some(fewest), _) if blames_the_cache => {
+            (Some(reads), Some(fewest), _) if self.blames_the_cache() => {
                 Verdict::Wasteful { reads, fewest }
             }
             (Some(reads), _, Some(unchecked)) if cause.is_none() => {

@@ -9,8 +9,8 @@ use crate::direct::SIEVE_BYTES;
 use crate::region::Region;
 use crate::{Config, Counts, Dataset, Evidence, Geometry, Layout, Selection, Span, Workload};
 
-const MICROSECOND: f64 = 1e-6;
-const NANOSECOND: f64 = 1e-9;
+pub(crate) const MICROSECOND: f64 = 1e-6;
+pub(crate) const NANOSECOND: f64 = 1e-9;
 /// A fix that saves under a fifth of the cost is left out.
 pub const LEAST_GAIN: f64 = 1.25;
 /// Opening the file and the dataset once, which no fix saves.
@@ -188,8 +188,7 @@ impl Prices {
         counts: &Counts,
     ) -> Cost {
         let geometry = &dataset.geometry;
-        let is_cached =
-            dataset.layout == Layout::Chunked && config.cache.capacity(geometry.chunk_bytes()) > 0;
+        let is_cached = dataset.is_cached_by(&config.cache);
         let mut requests = (counts.raw_reads - counts.raw_chunk_reads) as f64;
         let mut fetched = counts.raw_bytes as f64;
         if !is_cached && !dataset.filtered && counts.raw_reads > 0 && habits.blocks() > 0.0 {

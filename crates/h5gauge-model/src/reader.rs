@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::{limits, text};
 
 const MIB: u64 = 1 << 20;
+pub(crate) const DEFAULT_W0: f64 = 0.75;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct CacheSettings {
@@ -24,6 +25,11 @@ impl CacheSettings {
     /// How many chunks of this size fit.
     pub fn capacity(&self, chunk_bytes: u64) -> u64 {
         if self.nslots == 0 { 0 } else { self.nbytes / chunk_bytes }
+    }
+
+    /// The w0 to advise: this one, unless it lets the cache outgrow its bytes.
+    pub(crate) fn bounded_w0(&self) -> f64 {
+        if self.w0 < 1.0 { self.w0 } else { DEFAULT_W0 }
     }
 
     /// The chunk bytes and the slot table, which holds a pointer for each slot.
@@ -156,7 +162,7 @@ impl Reader {
             Self::NetcdfV49 => (4133, 16 * MIB),
             Self::NetcdfV493 | Self::NetcdfV410 => (1000, 64 * MIB),
         };
-        let mut w0 = overrides.w0.unwrap_or(0.75);
+        let mut w0 = overrides.w0.unwrap_or(DEFAULT_W0);
         if self.is_netcdf() {
             // netCDF's interface takes w0 as a C float.
             w0 = f64::from(w0 as f32);

@@ -1,5 +1,10 @@
 //! From the counts of a part of a workload to those of the whole.
 
+/// How far an extrapolated count may be from the true one.
+pub(crate) fn margin_of_error(count: u64) -> u64 {
+    count / 50
+}
+
 /// What each read of a part stands for.
 #[derive(Clone, Debug)]
 pub struct Scale {

@@ -141,7 +141,7 @@ impl<'a> Simulator<'a, '_> {
         let (settings, chunk_bytes) = (config.cache, dataset.geometry.chunk_bytes());
         let capacity = settings.capacity(chunk_bytes);
         let slots = (!ideal.never_collides).then_some(settings.nslots);
-        let has_cache = dataset.layout == Layout::Chunked && capacity > 0;
+        let has_cache = dataset.is_cached_by(&settings);
         Self {
             dataset,
             rules: config.rules,
@@ -207,9 +207,7 @@ impl<'a> Simulator<'a, '_> {
             });
             self.sieve = sieve;
         } else if self.log.is_some() || runs.count() == 1 {
-            let offsets =
-                std::iter::successors(runs.first_from(0), |offset| runs.first_from(offset + 1));
-            offsets.for_each(|offset| self.request(visit, offset, runs.bytes));
+            runs.offsets().for_each(|offset| self.request(visit, offset, runs.bytes));
         } else {
             self.counts.add_requests(runs.count(), visit.bytes);
         }

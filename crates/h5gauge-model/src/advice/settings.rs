@@ -8,6 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::slots::collision_free_slots;
 use crate::causes::cost;
 use crate::price::LEAST_GAIN;
+use crate::reader::DEFAULT_W0;
+use crate::scale::margin_of_error;
 use crate::simulate::{Ideal, simulate};
 use crate::walk::Walker;
 use crate::wording::CacheFix;
@@ -224,8 +226,6 @@ impl Search<'_> {
     ) -> CacheFix {
         let now = &self.current.prediction.counts;
         let reads = [now.raw_reads, counts.raw_reads];
-        let blames_the_cache =
-            self.current.causes.iter().any(|cause| cause.cause.is_about_the_cache());
         match action {
             Action::SetCache if open_is_enough => CacheFix::KeepOpen { reads },
             Action::SetCache => CacheFix::Set {
@@ -237,17 +237,18 @@ impl Search<'_> {
             Action::TurnCacheOff => {
                 CacheFix::TurnOff { fetched: [now.raw_bytes, counts.raw_bytes] }
             }
-            Action::None if blames_the_cache => CacheFix::NoneWithin { budget: self.budget },
+            Action::None if self.current.blames_the_cache() => {
+                CacheFix::NoneWithin { budget: self.budget }
+            }
             Action::None => CacheFix::NoneNeeded,
         }
     }
 
     /// The curve at the current w0, unless another w0 is clearly better.
     fn best_curve(&mut self) -> Result<Curve> {
-        let current = self.config.cache.w0;
-        let mut best = self.curve(if current < 1.0 { current } else { 0.75 })?;
+        let mut best = self.curve(self.config.cache.bounded_w0())?;
         let first = best.w0;
-        for w0 in [0.75, 0.0].into_iter().filter(|w0| *w0 != first) {
+        for w0 in [DEFAULT_W0, 0.0].into_iter().filter(|w0| *w0 != first) {
             let (reads, room) = best.best();
             if reads <= self.floor() && (room <= 1 || self.is_hurried()) {
                 break;
@@ -270,7 +271,7 @@ impl Search<'_> {
 
     fn floor(&self) -> u64 {
         let fewest = self.current.fewest_reads.unwrap_or(0);
-        fewest + if self.walker.workload().scale().is_some() { fewest / 50 } else { 0 }
+        fewest + if self.walker.workload().scale().is_some() { margin_of_error(fewest) } else { 0 }
     }
 
     fn curve(&mut self, w0: f64) -> Result<Curve> {

@@ -264,7 +264,7 @@ fn lengths(axis: u64, longest: u64, wanted: usize, spans: &[Vec<Span>]) -> BTree
 fn touched(spans: &[Span], length: u64) -> (f64, f64) {
     let each: f64 = spans.iter().map(|span| span.chunks_touched(length) as f64).sum();
     let first = spans.iter().map(|span| span.start).min().unwrap_or(0);
-    let last = spans.iter().map(|span| span.position(span.elements() - 1)).max().unwrap_or(0);
+    let last = spans.iter().map(Span::last).max().unwrap_or(0);
     (each / spans.len().max(1) as f64, (last / length - first / length + 1) as f64)
 }
 

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::causes::{REQUEST_BYTES, cost};
+use crate::causes::{cost, cost_of_chunks};
 use crate::part::Part;
 use crate::{
     CacheOverrides, CacheSettings, CauseKind, Config, Dataset, Pattern, PatternText, Reader,
@@ -128,7 +128,7 @@ impl Surveyed {
         let causes: Vec<_> = causes.filter(|cause| cause.is_about_the_cache()).collect();
         let (counts, fewest_reads) =
             (explanation.prediction.counts, explanation.fewest_reads.unwrap_or(0));
-        let least = fewest_reads as f64 * (REQUEST_BYTES + geometry.chunk_bytes()) as f64;
+        let least = cost_of_chunks(fewest_reads, geometry.chunk_bytes());
         let is_trap = !causes.is_empty()
             && cost(&counts) >= least * TRAP_RATIO
             && (cost(&counts) - least) * times >= TRAP_WASTE;

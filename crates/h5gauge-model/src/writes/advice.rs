@@ -186,7 +186,7 @@ impl Adviser<'_> {
         let cells = self.outline().cells(geometry.chunk());
         let in_reach: u64 = cells.iter().product();
         let most = (self.max_memory / geometry.chunk_bytes()).min(in_reach);
-        let w0 = if present.w0 < 1.0 { present.w0 } else { 0.75 };
+        let w0 = present.bounded_w0();
         let with = |room: u64, nslots| {
             let nbytes = present.nbytes.max(room * geometry.chunk_bytes());
             Plan { cache: Some(CacheSettings { nslots, nbytes, w0 }), ..plan.clone() }

@@ -1,9 +1,8 @@
 //! What a script does and causes, and the seconds that this takes.
 
 use crate::Dataset;
+use crate::price::{MICROSECOND, NANOSECOND};
 
-const MICROSECOND: f64 = 1e-6;
-const NANOSECOND: f64 = 1e-9;
 /// The library's own share of a flush, which also writes the index and the header.
 const FLUSH: f64 = 40.0 * MICROSECOND;
 const REOPENING: f64 = 150.0 * MICROSECOND;

@@ -8,6 +8,7 @@ use super::outline::Outline;
 use super::script::Script;
 use super::simulate::{Obstacles, Prediction, Simulator};
 use super::wording;
+use crate::scale::margin_of_error;
 use crate::wording::no_count;
 use crate::{CacheSettings, CauseKind, Dataset, Evidence, Layout, Rules, limits};
 
@@ -160,8 +161,8 @@ impl Writing<'_> {
     fn causes(&self, actual: &Prediction) -> Result<Vec<Cause>> {
         let (cache, chunk_bytes) = (&self.outline.cache, self.dataset.geometry.chunk_bytes());
         let (fewest, room) = (actual.counts.fewest_writes, cache.capacity(chunk_bytes));
-        // Extrapolated counts are good to about a fiftieth.
-        let enough = fewest.saturating_add(if actual.is_extrapolated { fewest / 50 } else { 0 });
+        let margin = if actual.is_extrapolated { margin_of_error(fewest) } else { 0 };
+        let enough = fewest.saturating_add(margin);
         let mut causes = Vec::new();
         if actual.counts.raw_writes <= enough {
             return Ok(causes);

@@ -417,8 +417,7 @@ impl<'a> Simulator<'a> {
                 }
             });
         } else if self.ledger.log.is_some() {
-            std::iter::successors(runs.first_from(0), |offset| runs.first_from(offset + 1))
-                .for_each(|offset| self.ledger.request(is_write, id, offset, runs.bytes));
+            runs.offsets().for_each(|offset| self.ledger.request(is_write, id, offset, runs.bytes));
         } else {
             self.ledger.count(is_write, id, runs.count(), visit.bytes);
         }
