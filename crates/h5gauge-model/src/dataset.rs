@@ -63,6 +63,12 @@ impl Dataset {
         }
     }
 
+    /// A chunked dataset that has just been created, and will at most reach the geometry's shape.
+    #[doc(hidden)]
+    pub fn created(geometry: Geometry, filtered: bool) -> Self {
+        Self { stored: Stored::Known(Default::default()), ..Self::imagined(geometry, filtered) }
+    }
+
     /// The same array and filters in other chunks, with every chunk written.
     pub(crate) fn rechunked(&self, chunk: &[u64]) -> Result<Self> {
         let geometry = Geometry::new(self.geometry.shape(), chunk, self.geometry.element_bytes())?;

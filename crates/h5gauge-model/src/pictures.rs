@@ -53,7 +53,7 @@ impl PictureData {
             |(index, miss): &(u64, bool)| Tick { chunk: geometry.origin_of(*index), miss: *miss };
         let timeline = self.visits.iter().map(tick).collect();
 
-        let reach = reach(walker);
+        let reach = walker.reach();
         let mut axes: Vec<usize> = (0..reach.len()).collect();
         axes.sort_by_key(|axis| reach[*axis].1 - reach[*axis].0);
         let (down, across) = match axes[..] {
@@ -74,17 +74,4 @@ impl PictureData {
         }
         Pictures { timeline, heat_map: HeatMap { axes: (down, across), rows } }
     }
-}
-
-/// The first and last place visited along each axis of the chunk grid. Empty if nothing was visited.
-pub(crate) fn reach(walker: &Walker<'_>) -> Vec<(u64, u64)> {
-    let geometry = &walker.dataset().geometry;
-    let boxes = walker
-        .chunks()
-        .iter()
-        .map(|chunk| geometry.cell_of(chunk.index).into_iter().map(|at| (at, at)).collect());
-    let merged = boxes.reduce(|a: Vec<(u64, u64)>, b| {
-        a.iter().zip(b).map(|(a, b)| (a.0.min(b.0), a.1.max(b.1))).collect()
-    });
-    merged.unwrap_or_default()
 }

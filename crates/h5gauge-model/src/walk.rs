@@ -289,6 +289,19 @@ impl<'a> Walker<'a> {
         &self.visitor.chunk_table.chunks
     }
 
+    /// The first and last place visited along each axis of the chunk grid. Empty if nothing was visited.
+    pub(crate) fn reach(&self) -> Vec<(u64, u64)> {
+        let mut reach = Vec::new();
+        for chunk in self.chunks() {
+            let cell = self.dataset().geometry.cell_of(chunk.index);
+            reach.resize(cell.len(), (u64::MAX, 0));
+            for ((first, last), place) in reach.iter_mut().zip(cell) {
+                (*first, *last) = (place.min(*first), place.max(*last));
+            }
+        }
+        reach
+    }
+
     /// Plays the workload for the sake of `chunks` alone.
     pub(crate) fn meet_every_chunk(&mut self) -> Result<()> {
         struct Nobody;

@@ -3,7 +3,6 @@
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::pictures::reach;
 use crate::walk::Walker;
 use crate::{Config, Dataset, Explanation, Pattern, PatternText, Workload, explain, predict};
 
@@ -44,7 +43,7 @@ pub fn block_loop_after(
     }
     let mut walker = Walker::new(dataset, workload);
     walker.meet_every_chunk()?;
-    let reach = reach(&walker);
+    let reach = walker.reach();
     let blocks: u64 = reach.iter().map(|(first, last)| last - first + 1).product();
     if blocks > 2 * walker.chunks().len() as u64 {
         return Ok(None);

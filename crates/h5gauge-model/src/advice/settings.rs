@@ -177,12 +177,13 @@ impl Search<'_> {
 
         let (now, settings) = (self.current.prediction.counts, self.config.cache);
         let gains_by_off = room == 0 && cost(&counts) * OFF_GAIN < cost(&now);
-        let action = match () {
-            _ if gains_by_off || (room == 0 && counts.raw_reads < now.raw_reads) => {
-                Action::TurnCacheOff
-            }
-            _ if counts.raw_reads < now.raw_reads => Action::SetCache,
-            _ => Action::None,
+        let saves_reads = counts.raw_reads < now.raw_reads;
+        let action = if gains_by_off || (room == 0 && saves_reads) {
+            Action::TurnCacheOff
+        } else if saves_reads {
+            Action::SetCache
+        } else {
+            Action::None
         };
         // A collision can be lucky. Never advise more reads than the user makes already.
         if action == Action::None
@@ -280,7 +281,7 @@ impl Search<'_> {
         let chunk_bytes = self.walker.dataset().geometry.chunk_bytes();
         let most = (self.budget / chunk_bytes).min(self.walker.chunks().len() as u64);
         // No cache can do better than one that holds every chunk.
-        let reachable = self.simulate_room(self.walker.chunks().len() as u64, w0)?.raw_reads;
+        let reachable = self.simulate(self.walker.chunks().len() as u64, w0)?.counts.raw_reads;
 
         let growth =
             if most <= self.trials { 1.0 } else { (most as f64).powf(2.0 / self.trials as f64) };
@@ -314,10 +315,6 @@ impl Search<'_> {
             curve.points.insert(room, prediction.counts);
         }
         Ok(())
-    }
-
-    fn simulate_room(&mut self, room: u64, w0: f64) -> Result<Counts> {
-        Ok(self.simulate(room, w0)?.counts)
     }
 
     fn simulate(&mut self, room: u64, w0: f64) -> Result<crate::Prediction> {

@@ -13,9 +13,9 @@ use crate::{
 };
 
 /// Shapes scored by arithmetic.
-const CANDIDATES: f64 = 1e6;
+const SCORED: f64 = 1e6;
 /// Shapes taken from each of the two scores for simulation.
-const SHORT_LIST: usize = 8;
+const LEADERS: usize = 8;
 const SHOWN: usize = 5;
 /// Chunk visits simulated for each shape and pattern.
 const SIMULATED_VISITS: u64 = 100_000;
@@ -186,7 +186,7 @@ pub(super) fn priced(question: &ShapeQuestion<'_>, chunk: &[u64]) -> Result<Opti
 
 /// One chunk length along one axis, and for each pattern the chunks along that axis that a read
 /// touches, and that all its reads touch.
-struct Choice {
+struct AxisChoice {
     length: u64,
     touched: Vec<(f64, f64)>,
 }
@@ -206,8 +206,8 @@ fn short_list(question: &ShapeQuestion<'_>) -> Result<BTreeSet<Vec<u64>>> {
     let geometry = &question.dataset.geometry;
     let mut axes: Vec<usize> = (0..geometry.shape().len()).collect();
     axes.sort_by_key(|axis| geometry.shape()[*axis]);
-    let mut choices: Vec<Vec<Choice>> = axes.iter().map(|_| Vec::new()).collect();
-    let mut allowance = CANDIDATES;
+    let mut choices: Vec<Vec<AxisChoice>> = axes.iter().map(|_| Vec::new()).collect();
+    let mut allowance = SCORED;
     for (done, axis) in axes.iter().enumerate() {
         let spans: Vec<Vec<Span>> =
             samples.iter().map(|slabs| slabs.iter().map(|spans| spans[*axis]).collect()).collect();
@@ -216,7 +216,7 @@ fn short_list(question: &ShapeQuestion<'_>) -> Result<BTreeSet<Vec<u64>>> {
         let wanted = allowance.powf(1.0 / (axes.len() - done) as f64) as usize;
         let lengths = lengths(geometry.shape()[*axis], longest, wanted, &spans);
         allowance /= lengths.len() as f64;
-        let choice = |length| Choice {
+        let choice = |length| AxisChoice {
             length,
             touched: spans.iter().map(|spans| touched(spans, length)).collect(),
         };
@@ -270,8 +270,8 @@ fn touched(spans: &[Span], length: u64) -> (f64, f64) {
 
 struct Scorer<'a> {
     question: &'a ShapeQuestion<'a>,
-    choices: &'a [Vec<Choice>],
-    picked: Vec<&'a Choice>,
+    choices: &'a [Vec<AxisChoice>],
+    picked: Vec<&'a AxisChoice>,
     leaders: [Vec<(f64, Vec<u64>)>; 2],
 }
 
@@ -311,12 +311,12 @@ impl Scorer<'_> {
         }
         for (leaders, score) in self.leaders.iter_mut().zip(scores) {
             let place = leaders.partition_point(|(leader, _)| *leader < score);
-            if place < SHORT_LIST {
+            if place < LEADERS {
                 leaders.insert(
                     place,
                     (score, self.picked.iter().map(|choice| choice.length).collect()),
                 );
-                leaders.truncate(SHORT_LIST);
+                leaders.truncate(LEADERS);
             }
         }
     }

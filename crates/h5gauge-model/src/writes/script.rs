@@ -2,10 +2,7 @@
 
 use anyhow::{Result, ensure};
 
-use crate::{
-    CacheSettings, Dataset, Flow, Geometry, Pattern, PatternText, Reopen, Selection, Step, Stored,
-    Workload, text,
-};
+use crate::{CacheSettings, Flow, Pattern, PatternText, Reopen, Selection, Step, Workload, text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Manner {
@@ -60,14 +57,6 @@ impl Script for Vec<Op> {
     }
 }
 
-impl Dataset {
-    /// A chunked dataset that has just been created, and will at most reach the geometry's shape.
-    #[doc(hidden)]
-    pub fn created(geometry: Geometry, filtered: bool) -> Self {
-        Self { stored: Stored::Known(Default::default()), ..Self::imagined(geometry, filtered) }
-    }
-}
-
 /// A pattern of writes.
 pub struct Routine {
     pub(super) pattern: Pattern,
@@ -104,7 +93,7 @@ impl Routine {
 }
 
 /// The least length of `axis` that holds the selection.
-fn reach(selection: &Selection, axis: usize) -> u64 {
+fn length_to_hold(selection: &Selection, axis: usize) -> u64 {
     match selection {
         _ if selection.elements() == 0 => 0,
         Selection::Slab(spans) => spans[axis].last() + 1,
@@ -126,9 +115,9 @@ impl Script for Routine {
         self.pattern.replay(&mut |step| match step {
             Step::Read(selection) => {
                 if let Some(axis) = self.append
-                    && reach(selection, axis) > shape[axis]
+                    && length_to_hold(selection, axis) > shape[axis]
                 {
-                    shape[axis] = reach(selection, axis);
+                    shape[axis] = length_to_hold(selection, axis);
                     play(&Op::Resize(shape.clone()))?;
                 }
                 let flow = play(&Op::Write(selection.clone(), Manner::Plain))?;
