@@ -144,7 +144,9 @@ pub fn did_you_mean<'a>(wrong: &str, names: impl IntoIterator<Item = &'a str>) -
 /// Reads `16384`, `16KiB` or `16 kB`. `16K` could mean either, and the difference can cost a chunk.
 pub fn parse_size(text: &str) -> Result<u64> {
     let text = text.trim();
-    if let Some(number) = text.strip_suffix(['k', 'K', 'm', 'M', 'g', 'G', 't', 'T']) {
+    if let Some(number) = text.strip_suffix(['k', 'K', 'm', 'M', 'g', 'G', 't', 'T'])
+        && number.trim().parse::<f64>().is_ok()
+    {
         let prefix = text[number.len()..].to_uppercase();
         bail!(
             "`{text}` is ambiguous: write {number}{prefix}iB for powers of 1024, \
@@ -175,6 +177,12 @@ mod tests {
         for bad in ["", "-1", "lots", "99999999999 PiB"] {
             assert!(parse_size(bad).is_err(), "{bad}");
         }
+    }
+
+    #[test]
+    fn a_word_that_ends_like_a_unit_is_not_offered_as_a_size() {
+        let refusal = parse_size("default").unwrap_err().to_string();
+        assert!(refusal.starts_with("`default` is not a size"), "{refusal}");
     }
 
     #[test]
