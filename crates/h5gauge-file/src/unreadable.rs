@@ -80,9 +80,7 @@ impl Unreadable {
         let driver = superblock.driver.filter(|name| name.iter().all(u8::is_ascii_graphic))?;
         Some(Self::Spread { driver: String::from_utf8_lossy(&driver).into() })
     }
-}
 
-impl Unreadable {
     /// What is wrong, as a clause, and what to do, as a sentence without its stop.
     pub fn cause_and_remedy(&self) -> (String, &'static str) {
         let at = |object: &Option<String>| {

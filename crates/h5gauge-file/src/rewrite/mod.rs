@@ -166,11 +166,13 @@ impl Dataset {
 
     /// Only a chunked dataset can.
     pub fn can_grow(&self) -> bool {
-        self.space
-            .shape()
-            .iter()
-            .zip(&self.space.max_dims)
-            .any(|(length, max)| Some(*length) != *max)
+        self.growing_axis().is_some()
+    }
+
+    /// The first axis along which it can grow.
+    pub(crate) fn growing_axis(&self) -> Option<usize> {
+        let mut axes = self.space.shape().iter().zip(&self.space.max_dims);
+        axes.position(|(length, max)| Some(*length) != *max)
     }
 
     /// Its chunks, or else the slabs in which it is handled.

@@ -8,8 +8,6 @@ use crate::filter::{FLETCHER32, LZ4, LZF, NBIT, SCALE_OFFSET, SHUFFLE, SZIP};
 
 /// Less than this is not worth anyone's attention.
 const NOTABLE_BYTES: u64 = 4096;
-/// Shuffle and fletcher32 are not meant to shrink anything.
-pub(super) const NOT_COMPRESSORS: [u32; 2] = [SHUFFLE, FLETCHER32];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr)]
 #[serde(rename_all = "kebab-case")]
@@ -173,7 +171,7 @@ fn of_dataset(dataset: &DatasetStorage) -> Vec<Finding> {
             "Use larger chunks; `h5gauge advise` ranks shapes for your reads.",
         );
     }
-    let compresses = dataset.filters.iter().any(|id| !NOT_COMPRESSORS.contains(id));
+    let compresses = dataset.is_compressed();
     if compresses
         && stored >= NOTABLE_BYTES
         && dataset.filter_ratio.is_some_and(|ratio| ratio < 1.05)

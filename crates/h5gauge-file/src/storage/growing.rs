@@ -2,7 +2,6 @@
 
 use h5gauge_model::text::{counted, printable};
 
-use super::findings::NOT_COMPRESSORS;
 use super::{DatasetStorage, FindingKind, Report};
 use crate::Dataspace;
 
@@ -12,8 +11,7 @@ pub struct Growing(Vec<(u64, String)>);
 
 impl Growing {
     pub fn note(&mut self, storage: &DatasetStorage, space: &Dataspace) {
-        let is_compressed = storage.filters.iter().any(|id| !NOT_COMPRESSORS.contains(id));
-        if is_compressed && storage.chunk_count > 0 && space.max_dims.contains(&None) {
+        if storage.is_compressed() && storage.chunk_count > 0 && space.max_dims.contains(&None) {
             self.0.push((storage.stored_bytes, storage.path.clone()));
         }
     }

@@ -63,9 +63,7 @@ impl Rewrites {
         }
         let is_fixed = dataset.obstacle_to_changing(&holding).is_some();
         self.fixed.extend(is_fixed.then(|| storage.path.clone()));
-        let mut axes = dataset.space.shape().iter().zip(&dataset.space.max_dims);
-        let growing = axes.position(|(length, max)| Some(*length) != *max);
-        self.growing.extend(growing.map(|axis| (storage.path.clone(), axis)));
+        self.growing.extend(dataset.growing_axis().map(|axis| (storage.path.clone(), axis)));
         match dataset
             .saving_if_unchunked(storage.stored_bytes + storage.index_bytes)
             .filter(|_| !is_fixed)

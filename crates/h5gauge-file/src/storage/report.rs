@@ -4,6 +4,7 @@ use h5gauge_model::{Evidence, Layout};
 use serde::{Deserialize, Serialize};
 
 use super::{ByteMap, Finding, Pages};
+use crate::filter::{FLETCHER32, SHUFFLE};
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -59,11 +60,16 @@ pub struct DatasetStorage {
 }
 
 /// `None` where a ratio would say nothing.
-pub(super) fn ratio(numerator: u64, denominator: u64) -> Option<f64> {
+fn ratio(numerator: u64, denominator: u64) -> Option<f64> {
     (numerator > 0 && denominator > 0).then(|| numerator as f64 / denominator as f64)
 }
 
 impl DatasetStorage {
+    /// Shuffle and fletcher32 are not meant to shrink anything.
+    pub(super) fn is_compressed(&self) -> bool {
+        self.filters.iter().any(|id| ![SHUFFLE, FLETCHER32].contains(id))
+    }
+
     /// What the stored bytes would be with no filter.
     pub fn unfiltered_bytes(&self) -> u64 {
         match self.layout {
