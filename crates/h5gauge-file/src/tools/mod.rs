@@ -7,12 +7,13 @@ mod anndata;
 mod h5repack;
 mod hazard;
 mod netcdf;
+mod output;
 
 use std::collections::HashMap;
 
 pub use anndata::SparseMatrix;
-pub use h5repack::Output;
 pub use hazard::Hazard;
+pub use output::Output;
 
 use crate::{Convention, Dataset, Description, LinkTarget, Object};
 
