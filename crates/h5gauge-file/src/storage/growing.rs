@@ -1,5 +1,7 @@
 //! Dead space that a logger has left: a compressed chunk moves each time that it is written again.
 
+use std::collections::HashSet;
+
 use h5gauge_model::text::{counted, printable};
 
 use super::{DatasetStorage, FindingKind, Report};
@@ -28,8 +30,9 @@ impl Growing {
             " The likely cause is a flush, or a close, while a chunk is partly filled: {} grows and is compressed{others}. Such a chunk is stored anew each time, and under SWMR its old place is never used again. Flush when a chunk is full, or use smaller chunks; `h5gauge record` on the writer shows what that would save.",
             printable(largest)
         );
+        let paths: HashSet<_> = self.0.iter().map(|(_, path)| path).collect();
         for finding in &mut report.findings {
-            let is_growing = self.0.iter().any(|(_, path)| finding.dataset.as_ref() == Some(path));
+            let is_growing = finding.dataset.as_ref().is_some_and(|path| paths.contains(path));
             if is_growing && finding.finding == FindingKind::UselessFilter {
                 finding.remedy = "Drop the filter, or try shuffle or fewer digits. Larger chunks would leave more dead space at each flush.".into();
             }
