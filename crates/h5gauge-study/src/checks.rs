@@ -2,6 +2,7 @@
 
 use h5gauge_model::text;
 use h5gauge_report::source::{Blame, Problem};
+use indexmap::IndexMap;
 
 pub fn check_version(version: u32) -> Result<(), Problem> {
     let message =
@@ -63,4 +64,21 @@ pub(crate) fn check_expected(
         "the case `{id}` expects {expected} {what}, and gives {other}. If that is right, change `expect`"
     );
     Err(Problem::new("expect", message))
+}
+
+pub(crate) fn check_shape(shape: &[u64]) -> Result<(), Problem> {
+    let has_elements = !shape.is_empty() && !shape.contains(&0);
+    Problem::unless(has_elements, "shape", "give one or more axes, each of length 1 or more")
+}
+
+/// The one of `all` that a case names under `key`.
+pub(crate) fn named<'a, T>(
+    all: &'a IndexMap<String, T>,
+    key: &str,
+    name: &str,
+) -> Result<&'a T, Problem> {
+    all.get(name).ok_or_else(|| {
+        let offer = text::did_you_mean(name, all.keys().map(String::as_str));
+        Problem::new(key, format!("no {key} is named `{name}`. {offer}"))
+    })
 }

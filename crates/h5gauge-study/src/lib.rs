@@ -17,6 +17,7 @@ pub mod reads;
 pub mod remote;
 mod results;
 pub mod storage;
+mod sweep;
 #[doc(hidden)]
 pub mod writes;
 

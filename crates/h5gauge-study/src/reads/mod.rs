@@ -8,5 +8,4 @@ mod table;
 pub use h5gauge_file::storage::{ChunkRecord, Extent};
 pub use observations::{FixtureFacts, Observations, RawRead, Run, TracedSelection};
 pub use spec::{Case, PatternSpec, Spec, TraceDetail};
-pub(crate) use spec::{Sweep, too_many_rows};
 pub(crate) use table::tabulate;

@@ -1,6 +1,6 @@
 //! The `study.toml` of a study of reads.
 
-use anyhow::{Result, bail, ensure};
+use anyhow::Result;
 use h5gauge_model::{
     CacheOverrides, Pattern, PatternText, Reader, Reopen, Workload, estimate_visits, limits, text,
 };
@@ -10,8 +10,9 @@ use serde::Deserialize;
 
 use super::Observations;
 use super::table::FIELDS;
-use crate::checks::{check_cases, check_relative};
+use crate::checks::{check_cases, check_relative, named};
 use crate::fixture::Array;
+use crate::sweep::{self, Sweep, too_many_rows};
 use crate::{Blame, Problem, did_you_mean};
 
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -115,83 +116,10 @@ pub struct Case {
     expect: Option<u64>,
 }
 
-/// One value, or several that each give a row.
-#[derive(Debug, Deserialize, JsonSchema)]
-#[serde(
-    untagged,
-    deny_unknown_fields,
-    expecting = "expected a count, a size such as \"16KiB\", a list, or { from, to, step }"
-)]
-pub(crate) enum Sweep {
-    Count(u64),
-    Size(String),
-    List(Vec<Sweep>),
-    /// Both ends are included.
-    Range {
-        from: u64,
-        to: u64,
-        step: Option<u64>,
-    },
-}
-
-impl Sweep {
-    /// One for each row. A setting that is not given makes one row too.
-    pub(crate) fn each_of(sweep: &Option<Self>) -> Result<Vec<Option<u64>>> {
-        sweep.as_ref().map_or(Ok(vec![None]), |it| Ok(it.values()?.into_iter().map(Some).collect()))
-    }
-
-    pub(crate) fn values(&self) -> Result<Vec<u64>> {
-        let mut values = Vec::new();
-        match self {
-            Self::Count(count) => values.push(*count),
-            Self::Size(size) => values.push(text::parse_size(size)?),
-            Self::List(list) => {
-                for item in list {
-                    values.extend(item.values()?);
-                    ensure!(values.len() as u64 <= limits::STUDY_ROWS, too_many_rows());
-                }
-            }
-            Self::Range { step: Some(0), .. } => bail!("the step is 0: give 1 or more"),
-            Self::Range { from, to, step } => {
-                values.extend(
-                    (*from..=*to)
-                        .step_by(step.unwrap_or(1) as usize)
-                        .take(limits::STUDY_ROWS as usize + 1),
-                );
-            }
-        }
-        ensure!(!values.is_empty(), "this gives no values: give at least one");
-        let distinct: std::collections::HashSet<_> = values.iter().collect();
-        ensure!(distinct.len() == values.len(), "a value is given twice: remove one");
-        Ok(values)
-    }
-}
-
-pub(crate) fn too_many_rows() -> String {
-    format!(
-        "a study has at most {} rows: use fewer repetitions, cases or values",
-        text::count(limits::STUDY_ROWS)
-    )
-}
-
 impl Case {
     /// The settings of each row that the case gives.
     pub fn settings(&self) -> Result<Vec<CacheOverrides>, Problem> {
-        let values = |sweep: &Option<Sweep>| match sweep {
-            Some(sweep) => sweep.values().map(|values| values.into_iter().map(Some).collect()),
-            None => Ok(vec![None]),
-        };
-        let (slots, sizes) =
-            (values(&self.nslots).at("nslots")?, values(&self.nbytes).at("nbytes")?);
-        Problem::unless(
-            (slots.len() * sizes.len()) as u64 <= limits::STUDY_ROWS,
-            "nslots",
-            too_many_rows(),
-        )?;
-        CacheOverrides { w0: self.w0, ..Default::default() }.check().at("w0")?;
-        let pairs = slots.iter().flat_map(|nslots| sizes.iter().map(|nbytes| (*nslots, *nbytes)));
-        let settings = pairs.map(|(nslots, nbytes)| CacheOverrides { nslots, nbytes, w0: self.w0 });
-        settings.map(|overrides| overrides.check().at("nslots").map(|()| overrides)).collect()
+        sweep::cache_settings(&self.nslots, &self.nbytes, self.w0)
     }
 }
 
@@ -280,15 +208,7 @@ impl Spec {
 
     /// Checks a case against its array, and gives its selections and its visits to chunks.
     fn check_reads(&self, nth: usize, case: &Case) -> Result<(u64, u64), Problem> {
-        let Some(pattern) = self.patterns.get(&case.pattern) else {
-            let offer = did_you_mean(&case.pattern, self.patterns.keys().map(String::as_str));
-            return Err(Problem::new(
-                "pattern",
-                format!("no pattern is named `{}`. {offer}", case.pattern),
-            ))
-            .at(nth)
-            .at("cases");
-        };
+        let pattern = named(&self.patterns, "pattern", &case.pattern).at(nth).at("cases")?;
         let Some(array) = self.fixture_of(case) else {
             let message = "this case has nothing to read: add a [fixture], or `file` and `dataset`";
             return Problem::unless(self.file.is_some(), "id", message)

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use anyhow::{Result, anyhow, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use h5gauge_model::remote::{Client, Settings};
 use h5gauge_model::{CacheOverrides, Pattern, PatternText, Reader, Reopen, limits, text};
 use indexmap::IndexMap;
@@ -10,10 +10,10 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::table::Run;
-use crate::checks::{check_cases, check_expected, check_relative};
+use crate::checks::{check_cases, check_expected, check_relative, named};
 use crate::fixture::{Array, DATASET, Format};
-use crate::reads::{Sweep, too_many_rows};
-use crate::{Blame, Problem, did_you_mean};
+use crate::sweep::{self, Sweep, too_many_rows};
+use crate::{Blame, Problem};
 
 /// The library's smallest page, and the largest that leaves a fixture of a sane size.
 const SPACE_BYTES: RangeInclusive<u64> = 512..=limits::FIXTURE_BYTES / 4;
@@ -127,11 +127,6 @@ fn space(size: &Option<Size>) -> Result<Option<u64>> {
     Ok(bytes)
 }
 
-fn named<'a, T>(all: &'a IndexMap<String, T>, what: &str, name: &str) -> Result<&'a T> {
-    let offer = || did_you_mean(name, all.keys().map(String::as_str));
-    all.get(name).ok_or_else(|| anyhow!("no {what} is named `{name}`. {}", offer()))
-}
-
 impl FileSpec {
     pub fn stored(&self) -> Result<Stored<'_>, Problem> {
         let shapes_it =
@@ -174,9 +169,9 @@ fn check_variables(array: &Array, variables: u64) -> Result<()> {
 
 impl Spec {
     pub fn trial(&self, case: &Case) -> Result<Trial<'_>, Problem> {
-        let file = named(&self.files, "file", &case.file).at("file")?;
+        let file = named(&self.files, "file", &case.file)?;
         let pattern = case.pattern.as_ref().map(|name| named(&self.patterns, "pattern", name));
-        let reads = pattern.transpose().at("pattern")?.map(|it| {
+        let reads = pattern.transpose()?.map(|it| {
             let (select, loops) = (it.select.clone(), it.loops.clone());
             let dataset = it.dataset.as_deref().unwrap_or(DATASET);
             (dataset, PatternText { select, loops, reopen: it.reopen })
@@ -215,9 +210,8 @@ impl Spec {
 impl Case {
     fn clients(&self) -> Result<Vec<(Client, Settings)>, Problem> {
         let clients = self.clients.as_deref().unwrap_or(&[Client::FsspecHttp]);
-        let blocks = Sweep::each_of(&self.block_size).at("block_size")?;
+        let blocks = sweep::each_of(&self.block_size).at("block_size")?;
         Problem::unless(is_a_set(clients), "clients", "give one or more, each once")?;
-        Problem::unless(is_a_set(&blocks), "block_size", "give one or more, each once")?;
         let buffer = bytes(&self.page_buffer).at("page_buffer")?;
         let mut rows = Vec::new();
         for client in clients {

@@ -4,15 +4,15 @@ use anyhow::Result;
 use h5gauge_file::rewrite::Recipe;
 use h5gauge_file::{Element, Format};
 use h5gauge_model::writes::Routine;
-use h5gauge_model::{CacheOverrides, Dataset, Geometry, PatternText, Reader, Reopen, limits};
+use h5gauge_model::{Dataset, Geometry, PatternText, Reader, Reopen, limits};
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::table::Run;
-use crate::checks::{check_cases, check_expected};
-use crate::reads::{Sweep, too_many_rows};
-use crate::{Blame, Problem, did_you_mean};
+use crate::checks::{check_cases, check_expected, check_shape, named};
+use crate::sweep::{self, Sweep, too_many_rows};
+use crate::{Blame, Problem};
 
 /// The oldest format that allows SWMR.
 pub const FORMAT: [Format; 2] = [Format::V110; 2];
@@ -96,8 +96,7 @@ impl Array {
     fn parse(&self) -> Result<(Dataset, Element, Recipe), Problem> {
         let element = self.dtype.parse::<Element>().at("dtype")?;
         let recipe = self.filter.as_deref().unwrap_or("none").parse::<Recipe>().at("filter")?;
-        let has_elements = !self.shape.is_empty() && !self.shape.contains(&0);
-        Problem::unless(has_elements, "shape", "give one or more axes, each of length 1 or more")?;
+        check_shape(&self.shape)?;
         let geometry = Geometry::new(&self.shape, &self.chunks, element.bytes).at("chunks")?;
         Ok((Dataset::created(geometry, !recipe.0.is_empty()), element, recipe))
     }
@@ -107,31 +106,19 @@ impl Spec {
     pub fn trials(&self, case: &Case) -> Result<Vec<Trial>, Problem> {
         let (dataset, element, recipe) =
             case.array.as_ref().unwrap_or(&self.array).parse().at("array")?;
-        let Some(PatternSpec { select, loops, reopen, append }) = self.patterns.get(&case.pattern)
-        else {
-            let offer = did_you_mean(&case.pattern, self.patterns.keys().map(String::as_str));
-            return Err(Problem::new(
-                "pattern",
-                format!("no pattern is named `{}`. {offer}", case.pattern),
-            ));
-        };
+        let PatternSpec { select, loops, reopen, append } =
+            named(&self.patterns, "pattern", &case.pattern)?;
         let text = PatternText { select: select.clone(), loops: loops.clone(), reopen: *reopen };
         let (geometry, reader) = (&dataset.geometry, case.reader.unwrap_or(Reader::LINKED));
-        let flushes = Sweep::each_of(&case.flush_every).at("flush_every")?;
-        let (slots, sizes) = (
-            Sweep::each_of(&case.nslots).at("nslots")?,
-            Sweep::each_of(&case.nbytes).at("nbytes")?,
-        );
-        let rows = (flushes.len() * slots.len() * sizes.len()) as u64;
+        let flushes = sweep::each_of(&case.flush_every).at("flush_every")?;
+        let settings = sweep::cache_settings(&case.nslots, &case.nbytes, case.w0)?;
+        let rows = (flushes.len() * settings.len()) as u64;
         Problem::unless(rows <= limits::STUDY_ROWS, "id", too_many_rows())?;
         Problem::unless(!flushes.contains(&Some(0)), "flush_every", "give 1 or more writes")?;
-        CacheOverrides { w0: case.w0, ..Default::default() }.check().at("w0")?;
 
         let mut trials = Vec::new();
         for flush_every in flushes {
-            for (nslots, nbytes) in slots.iter().flat_map(|a| sizes.iter().map(move |b| (*a, *b))) {
-                let overrides = CacheOverrides { nslots, nbytes, w0: case.w0 };
-                overrides.check().at("nslots")?;
+            for &overrides in &settings {
                 let cache = reader.config(geometry.chunk_bytes(), overrides).cache;
                 let routine = Routine::new(&text, geometry.shape(), *append, flush_every, cache)
                     .at("pattern")?;
