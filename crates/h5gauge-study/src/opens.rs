@@ -112,16 +112,6 @@ pub(crate) fn tabulate(observations: &Observations) -> Results {
     let table = Table::of(FIELDS, &cells);
     let file = |it: &Observation| json!({ "case": it.case, "sha256": it.sha256 });
     let files: Vec<_> = observations.cases.iter().map(file).collect();
-    Results {
-        evidence_type: if cells.iter().any(|cell| cell.seen.is_some()) {
-            "measured-reader-behaviour"
-        } else {
-            "predicted-reader-behaviour"
-        },
-        published: table.names(),
-        table,
-        key: vec!["case", "reader"],
-        fixture: json!({ "readers": observations.readers, "files": files }),
-        details,
-    }
+    let fixture = json!({ "readers": observations.readers, "files": files });
+    Results::of_readers(table, details, fixture, cells.iter().any(|cell| cell.seen.is_some()))
 }

@@ -22,6 +22,19 @@ pub struct Results {
 }
 
 impl Results {
+    /// With a row for each case and reader. `fixture` says which files and programs those were.
+    pub(crate) fn of_readers(
+        table: Table,
+        details: Vec<Detail>,
+        fixture: Value,
+        is_measured: bool,
+    ) -> Self {
+        let evidence_type =
+            if is_measured { "measured-reader-behaviour" } else { "predicted-reader-behaviour" };
+        let (published, key) = (table.names(), vec!["case", "reader"]);
+        Self { evidence_type, table, published, key, fixture, details }
+    }
+
     /// Where each chunk of the fixture lies, if the trace lists them.
     #[doc(hidden)]
     pub fn pieces(&self) -> Vec<Piece> {

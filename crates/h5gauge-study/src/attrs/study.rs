@@ -170,16 +170,6 @@ pub(crate) fn tabulate(observations: &Observations) -> Results {
         .map(|case| json!({ "case": case.case, "sha256": case.sha256 }))
         .collect();
     let any_measured = observations.cases.iter().any(|case| case.evidence == Evidence::Measured);
-    Results {
-        evidence_type: if any_measured {
-            "measured-reader-behaviour"
-        } else {
-            "predicted-reader-behaviour"
-        },
-        published: table.names(),
-        table,
-        key: vec!["case", "reader"],
-        fixture: json!({ "readers": observations.readers, "files": files }),
-        details: cells.iter().map(detail).collect(),
-    }
+    let fixture = json!({ "readers": observations.readers, "files": files });
+    Results::of_readers(table, cells.iter().map(detail).collect(), fixture, any_measured)
 }

@@ -10,7 +10,7 @@ use super::{DatasetStorage, Report};
 use crate::checks::{check_cases, check_relative};
 use crate::fixture::Array;
 use crate::results::Field;
-use crate::{Blame, Column, Detail, Grid, Problem, Results, Table, cell_text};
+use crate::{Blame, Column, Detail, Grid, Problem, Results, Table};
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -80,7 +80,7 @@ const FIELDS: &[Field<Observation>] = &[
     (Column::number("heapBytes", "Bytes of global heap, where variable-length data lies.").by(Measured), |o| json!(o.report.space.global_heap)),
     (Column::number("structureBytes", "Bytes of object headers, groups and superblock.").by(Measured), |o| json!(o.report.space.object_headers + o.report.space.groups + o.report.space.superblock)),
     (Column::number("deadBytes", "Bytes that are free or that nothing refers to.").by(Inferred), |o| json!(o.report.space.free_space + o.report.space.unreferenced)),
-    (Column::text("findings", "What `h5gauge storage` finds, largest first.").by(Inferred), |o| json!(text::joined(o.report.findings.iter().map(|f| cell_text(&json!(f.finding))), " "))),
+    (Column::text("findings", "What `h5gauge storage` finds, largest first.").by(Inferred), |o| json!(text::joined(o.report.findings.iter().map(|f| <&str>::from(f.finding)), " "))),
 ];
 
 pub(crate) fn tabulate(observations: &[Observation]) -> Results {
