@@ -2,13 +2,14 @@
 
 use anyhow::Result;
 use h5gauge_study::{KNOWN_KINDS, sha256};
+use indexmap::IndexSet;
 use schemars::schema_for;
 use serde_json::{Value, json};
 
 use crate::about::{About, Site};
 use crate::artifacts::{Artifacts, SITE, pretty};
 use crate::citations::{Author, Citation};
-use crate::dataset::Published;
+use crate::dataset::{Published, PublishedColumn};
 use crate::escape;
 use crate::fields::Doi;
 
@@ -20,7 +21,7 @@ pub(crate) fn json_ld(site: &Site, study: &Published) -> String {
     // Without a base URL, links are from the page, so that they hold wherever it is served.
     let link =
         |path: &str| if site.base_url.is_some() { site.url(path) } else { format!("../..{path}") };
-    let variable = |column: &crate::dataset::PublishedColumn| json!({ "@type": "PropertyValue", "name": column.name, "description": column.description });
+    let variable = |column: &PublishedColumn| json!({ "@type": "PropertyValue", "name": column.name, "description": column.description });
     let mut dataset = json!({
         "@context": "https://schema.org",
         "@type": "Dataset",
@@ -150,8 +151,7 @@ pub(crate) fn citation_file(site: &Site, studies: &[&Published]) -> String {
 
 /// CFF refuses a list that has an item twice.
 fn distinct(items: impl Iterator<Item = Value>) -> Vec<Value> {
-    let mut seen = std::collections::HashSet::new();
-    items.filter(|item| seen.insert(item.to_string())).collect()
+    items.collect::<IndexSet<_>>().into_iter().collect()
 }
 
 fn cff_reference(citation: &Citation) -> Value {

@@ -3,6 +3,7 @@
 use anyhow::Result;
 use h5gauge_model::Evidence;
 use h5gauge_study::{Blame, Column, Problem, Results};
+use indexmap::IndexSet;
 use serde_json::{Map, Value};
 
 use crate::article::{self, Article, Material};
@@ -69,6 +70,6 @@ fn likely_result(results: &Results) -> &'static str {
 }
 
 fn each_once(results: &Results, names: &[&str]) -> Vec<Column> {
-    let firsts = names.iter().enumerate().filter(|(nth, name)| !names[..*nth].contains(name));
-    firsts.filter_map(|(_, name)| results.table.column(name).copied()).collect()
+    let names: IndexSet<_> = names.iter().collect();
+    names.into_iter().filter_map(|name| results.table.column(name).copied()).collect()
 }

@@ -1,8 +1,11 @@
 //! A `[[charts]]` entry of `about.toml`, drawn from the study's rows.
 
+use std::collections::HashMap;
+
 use h5gauge_model::text;
 use h5gauge_report::charts::{Tone, matrix};
 use h5gauge_study::{Blame, Problem, Results};
+use indexmap::IndexSet;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
@@ -52,12 +55,6 @@ pub(crate) struct Declared {
     shares: bool,
 }
 
-/// The different values, in order of first appearance.
-fn distinct(values: impl Iterator<Item = String>) -> Vec<String> {
-    let mut seen = std::collections::HashSet::new();
-    values.filter(|value| seen.insert(value.clone())).collect()
-}
-
 impl Declared {
     pub(crate) fn draw(
         &self,
@@ -75,22 +72,7 @@ impl Declared {
         let figure = match self.kind {
             Kind::Bars | Kind::Stacked => self.bars(rows, &chosen, &label),
             Kind::Lines => self.lines(rows, &chosen, &label)?,
-            Kind::Matrix => {
-                let x = self.x(rows)?;
-                let across = |row: &usize| shown(rows.cell(*row, x));
-                let (labels, columns) =
-                    (distinct(chosen.iter().map(label)), distinct(chosen.iter().map(across)));
-                let cell = |down: &String, column: &String| {
-                    let row =
-                        chosen.iter().find(|row| label(row) == *down && across(row) == *column);
-                    row.map(|row| shown(rows.cell(*row, &self.values[0]))).unwrap_or_default()
-                };
-                let cells: Vec<_> = labels
-                    .iter()
-                    .map(|down| columns.iter().map(|column| cell(down, column)).collect())
-                    .collect();
-                matrix(title, &labels, &columns, &cells, tone_of)
-            }
+            Kind::Matrix => self.matrix(rows, &chosen, &label, tone_of)?,
             Kind::Timeline => {
                 let panels: Vec<_> =
                     chosen.iter().map(|row| (label(row), &details[*row].timeline[..])).collect();
@@ -119,13 +101,13 @@ impl Declared {
                 )
             }
         };
-        let evidence = distinct(
-            self.values
-                .iter()
-                .filter_map(|name| Some(rows.column(name).ok()?.evidence?.name().to_owned())),
-        );
-        let evidence =
-            (!evidence.is_empty()).then(|| format!("Figures are {}.", evidence.join(" and ")));
+        let evidence: IndexSet<_> = self
+            .values
+            .iter()
+            .filter_map(|name| Some(rows.column(name).ok()?.evidence?.name()))
+            .collect();
+        let evidence = (!evidence.is_empty())
+            .then(|| format!("Figures are {}.", text::joined(evidence, " and ")));
         let note = text::joined(self.note.iter().map(|note| note.0.clone()).chain(evidence), " ");
         Ok(if note.is_empty() { figure } else { figure.with_note(note) })
     }
@@ -176,10 +158,12 @@ impl Declared {
                 })
                 .collect();
             let total: f64 = values.iter().sum();
-            let figure = match () {
-                () if values.is_empty() => "none".into(),
-                () if is_bytes(&self.values[0]) => text::bytes(total as u64),
-                () => text::rounded(total),
+            let figure = if values.is_empty() {
+                "none".into()
+            } else if is_bytes(&self.values[0]) {
+                text::bytes(total as u64)
+            } else {
+                text::rounded(total)
             };
             Bar { label: label(row), values, figure }
         };
@@ -188,6 +172,30 @@ impl Declared {
             .map(|nth| self.name(nth))
             .collect();
         bars(&self.title.0, &parts, &chosen.iter().map(bar).collect::<Vec<_>>(), self.shares)
+    }
+
+    /// Where several rows fall in one cell, the first is shown.
+    fn matrix(
+        &self,
+        rows: &Rows,
+        chosen: &[usize],
+        label: &dyn Fn(&usize) -> String,
+        tone_of: fn(&str) -> Tone,
+    ) -> Result<Figure, Problem> {
+        let x = self.x(rows)?;
+        let (mut labels, mut columns, mut found) =
+            (IndexSet::new(), IndexSet::new(), HashMap::new());
+        for row in chosen {
+            let (down, _) = labels.insert_full(label(row));
+            let (across, _) = columns.insert_full(shown(rows.cell(*row, x)));
+            found.entry((down, across)).or_insert_with(|| shown(rows.cell(*row, &self.values[0])));
+        }
+        let mut cells = vec![vec![String::new(); columns.len()]; labels.len()];
+        for ((down, across), cell) in found {
+            cells[down][across] = cell;
+        }
+        let [labels, columns] = [labels, columns].map(Vec::from_iter);
+        Ok(matrix(&self.title.0, &labels, &columns, &cells, tone_of))
     }
 
     fn lines(
@@ -202,7 +210,7 @@ impl Declared {
             "x",
             format!("`{x}` is text: choose a column of numbers"),
         )?;
-        let labels = distinct(chosen.iter().map(label));
+        let labels: IndexSet<_> = chosen.iter().map(label).collect();
         let mut series = Vec::new();
         for line in &labels {
             for (nth, y) in self.values.iter().enumerate() {
