@@ -51,13 +51,21 @@ pub(crate) struct Material {
 struct Insert {
     html: String,
     text: String,
-    chart: Option<String>,
+    kind: Kind,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+enum Kind {
+    Inline,
+    Table,
+    /// With its id.
+    Chart(String),
 }
 
 impl Object for Insert {}
 
-fn insert(html: String, text: String) -> Value {
-    Value::from_object(Insert { html, text, chart: None })
+fn inline(html: String, text: String) -> Value {
+    Value::from_object(Insert { html, text, kind: Kind::Inline })
 }
 
 /// Refuses an argument that is too long to be meant, before anything is searched for it.
@@ -107,8 +115,8 @@ impl Material {
             Ok(chosen.iter().copied().min_by(|a, b| size(a).total_cmp(&size(b))))
         };
         let picked = extreme("max", -1.0)?.or(extreme("min", 1.0)?);
-        let (row, cell) =
-            (picked.unwrap_or(chosen[0]), self.rows.cell(picked.unwrap_or(chosen[0]), column));
+        let row = picked.unwrap_or(chosen[0]);
+        let cell = self.rows.cell(row, column);
         if picked.is_none() && chosen.iter().any(|other| self.rows.cell(*other, column) != cell) {
             return Err(refusal(format!(
                 "{} rows match, and they differ in `{column}`: add a condition",
@@ -129,7 +137,7 @@ impl Material {
             (Some("bytes"), Some(bytes)) => text::bytes(bytes),
             _ => return Err(refusal("the only format is \"bytes\", for whole numbers")),
         };
-        Ok(insert(
+        Ok(inline(
             format!("<a class=\"value\" href=\"trace.html#row-{}\">{}</a>", row + 1, escape(&text)),
             text,
         ))
@@ -147,7 +155,8 @@ impl Material {
             engine::charge(state, cells.iter().map(|cell| INSERT_BYTES + cell.len()).sum())?;
             rows.push(cells);
         }
-        Ok(insert(grid_html(&h5gauge_study::Grid { header, rows }), String::new()))
+        let html = grid_html(&h5gauge_study::Grid { header, rows });
+        Ok(Value::from_object(Insert { html, text: String::new(), kind: Kind::Table }))
     }
 
     fn chart(&self, state: &State, id: &str) -> Result<Value, Error> {
@@ -160,7 +169,7 @@ impl Material {
         };
         let html = self.charts.get(id).ok_or_else(unknown)?.clone();
         engine::charge(state, html.len())?;
-        Ok(Value::from_object(Insert { html, text: String::new(), chart: Some(id.into()) }))
+        Ok(Value::from_object(Insert { html, text: String::new(), kind: Kind::Chart(id.into()) }))
     }
 
     fn cite(&self, state: &State, id: &str) -> Result<Value, Error> {
@@ -182,7 +191,7 @@ impl Material {
             cited.push(found);
         }
         let number = nth + 1;
-        Ok(insert(
+        Ok(inline(
             format!("<a class=\"cite\" href=\"#citation-{number}\">[{number}]</a>"),
             String::new(),
         ))
@@ -245,7 +254,7 @@ pub(crate) fn render(
                     Some(number) if number >= 0.0 => text::rounded(number),
                     _ => engine::spelled_out(state, value)?,
                 };
-                Insert { html: escape(&text), text, chart: None }
+                Insert { html: escape(&text), text, kind: Kind::Inline }
             }
         };
         engine::charge(state, INSERT_BYTES + insert.html.len())?;
@@ -302,6 +311,10 @@ fn assemble(markdown: &str, inserts: &[Insert], citations: Vec<Citation>) -> Opt
         let html = without_paragraphs_around_blocks(&markdown::to_html(events), inserts);
         fill(&html, |nth| inserts.get(nth).map(|insert| &insert.html))
     };
+    let chart_id = |insert: &Insert| match &insert.kind {
+        Kind::Chart(id) => Some(id.clone()),
+        Kind::Inline | Kind::Table => None,
+    };
     Some(Article {
         lead: html(&events[start + 1..end]),
         lead_text: fill(&markdown::words(&events[start..end]), |nth| {
@@ -309,7 +322,7 @@ fn assemble(markdown: &str, inserts: &[Insert], citations: Vec<Citation>) -> Opt
         })
         .replace(" .", "."),
         body: html(&events[end + 1..]),
-        charts_used: inserts.iter().filter_map(|insert| insert.chart.clone()).collect(),
+        charts_used: inserts.iter().filter_map(chart_id).collect(),
         citations,
     })
 }
@@ -319,10 +332,9 @@ fn without_paragraphs_around_blocks(html: &str, inserts: &[Insert]) -> String {
     let opening = format!("<p>{OPEN}");
     let restore = |part: &str| {
         let block = part.split_once(CLOSE).and_then(|(nth, rest)| {
-            let html = &inserts.get(nth.parse::<usize>().ok()?)?.html;
+            let insert = inserts.get(nth.parse::<usize>().ok()?)?;
             let rest = rest.strip_prefix("</p>")?;
-            (html.starts_with("<figure") || html.starts_with("<div"))
-                .then(|| format!("{OPEN}{nth}{CLOSE}{rest}"))
+            (insert.kind != Kind::Inline).then(|| format!("{OPEN}{nth}{CLOSE}{rest}"))
         });
         block.unwrap_or_else(|| format!("{opening}{part}"))
     };

@@ -11,9 +11,10 @@ use minijinja::machinery::{Token, tokenize};
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::ValueKind;
 use minijinja::{Environment, Error, ErrorKind, State, Value};
+use rayon::prelude::*;
 
 /// The engine recurses over expressions and values. This is ample for the deepest that we let through.
-pub(crate) const STACK_BYTES: usize = 32 << 20;
+const STACK_BYTES: usize = 32 << 20;
 /// The built-in templates take about half of this for each value that they show.
 const FUEL_PER_VALUE: u64 = 50;
 /// Text is copied a few times on its way to a page, and escaping can make it six times as long.
@@ -35,6 +36,17 @@ pub(crate) fn on_a_deep_stack<T: Send>(work: impl FnOnce() -> Result<T> + Send) 
             .join()
             .unwrap_or_else(|it| std::panic::resume_unwind(it))
     })
+}
+
+/// The results in the order of `items`, or the error of the first that failed. Each
+/// thread has a deep stack.
+pub(crate) fn in_parallel<'a, I: Sync, T: Send>(
+    items: &'a [I],
+    work: impl Fn(&'a I) -> Result<T> + Sync,
+) -> Result<Vec<T>> {
+    let threads = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build();
+    let each = || items.par_iter().with_max_len(1).map(&work).collect::<Vec<_>>();
+    threads.context("cannot start a thread")?.install(each).into_iter().collect()
 }
 
 /// The work that a template may do with this context. One fuel buys a step, or 64 bytes of memory.

@@ -8,7 +8,7 @@ use crate::dataset::{self, GENERATOR_PATH, Published};
 use crate::pages::{self, Teaser};
 use crate::replications::SCRIPT_PATH;
 use crate::story::Story;
-use crate::traces::{Trace, in_parallel};
+use crate::traces::Trace;
 use crate::workspace::{Study, Workspace};
 use crate::{engine, manifest, metadata, warnings};
 
@@ -18,9 +18,9 @@ pub fn render(workspace: &Workspace, traces: &[Trace]) -> Result<Artifacts> {
     let pairs: Vec<_> = workspace.studies.iter().zip(traces).collect();
     let mut artifacts = Artifacts::default();
     let (mut datasets, mut teasers) = (Vec::new(), Vec::new());
-    for (own, dataset, teaser) in
-        in_parallel(&pairs, |(study, trace)| render_study(workspace, study, trace, &generator))?
-    {
+    for (own, dataset, teaser) in engine::in_parallel(&pairs, |(study, trace)| {
+        render_study(workspace, study, trace, &generator)
+    })? {
         artifacts.files.extend(own.files);
         artifacts.keys.extend(own.keys);
         artifacts.other_hosts.extend(own.other_hosts);

@@ -89,8 +89,7 @@ pub fn question_with_files(folder: &Path, study: &str, more: Vec<NewFile>) -> Re
 type NewFile = (String, Vec<u8>);
 
 fn study_files(folder: &str, texts: [&str; 3]) -> Result<Vec<NewFile>> {
-    let now = crate::traces::now()?;
-    let today = now.split('T').next().unwrap_or_default();
+    let today = crate::traces::now()?.strftime("%F").to_string();
     let dated = |text: &str| text.replace("= TODAY", &format!("= {today}")).into_bytes();
     Ok(STUDY_FILES
         .into_iter()

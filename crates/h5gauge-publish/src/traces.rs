@@ -1,12 +1,13 @@
 //! Each study's raw trace and provenance: measured afresh, or taken from what is committed.
 
-use anyhow::{Context, Result, anyhow, ensure};
-use h5gauge_study::{Host, Job, Measurement, RawTrace, sha256, to_compact_json};
-use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 use std::path::Path;
 
-use crate::engine::STACK_BYTES;
+use anyhow::{Context, Result, anyhow, ensure};
+use h5gauge_study::{Host, Job, Measurement, RawTrace, sha256, to_compact_json};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::engine::in_parallel;
 use crate::workspace::{Study, Workspace};
 
 const VERSION: u32 = 1;
@@ -77,7 +78,7 @@ pub fn measure(
                 source_sha256: sha256(&study.source.text),
                 raw_sha256: sha256(&text),
                 host: host.clone(),
-                generated_at: now.clone(),
+                generated_at: now.to_string(),
             });
         Ok(Trace {
             raw,
@@ -114,23 +115,13 @@ pub fn committed_traces(workspace: &Workspace) -> Result<Vec<Trace>> {
     workspace.studies.iter().map(of).collect()
 }
 
-pub(crate) fn now() -> Result<String> {
+/// To the second, or as `SOURCE_DATE_EPOCH` says.
+pub(crate) fn now() -> Result<Timestamp> {
     let seconds = match std::env::var("SOURCE_DATE_EPOCH") {
         Ok(text) if !text.is_empty() => text.trim().parse().ok(),
-        _ => Some(jiff::Timestamp::now().as_second()),
+        _ => Some(Timestamp::now().as_second()),
     };
-    let moment = seconds.and_then(|seconds| jiff::Timestamp::from_second(seconds).ok());
-    Ok(moment
-        .context("SOURCE_DATE_EPOCH is not a count of seconds since 1970: correct it, or unset it")?
-        .to_string())
-}
-
-/// The results in the order of `items`, or the error of the first that failed.
-pub(crate) fn in_parallel<'a, I: Sync, T: Send>(
-    items: &'a [I],
-    work: impl Fn(&'a I) -> Result<T> + Sync,
-) -> Result<Vec<T>> {
-    let threads = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build();
-    let each = || items.par_iter().with_max_len(1).map(&work).collect::<Vec<_>>();
-    threads.context("cannot start a thread")?.install(each).into_iter().collect()
+    let moment = seconds.and_then(|seconds| Timestamp::from_second(seconds).ok());
+    moment
+        .context("SOURCE_DATE_EPOCH is not a count of seconds since 1970: correct it, or unset it")
 }

@@ -9,8 +9,7 @@ use crate::workspace::Study;
 
 /// The date in the time zone that is furthest ahead, by the clock or by `SOURCE_DATE_EPOCH`.
 fn latest_today() -> String {
-    let stated = traces::now().ok().and_then(|now| now.parse().ok());
-    let now = Timestamp::now().max(stated.unwrap_or(Timestamp::MIN));
+    let now = Timestamp::now().max(traces::now().unwrap_or(Timestamp::MIN));
     now.checked_add(SignedDuration::from_hours(14)).unwrap_or(now).strftime("%F").to_string()
 }
 
