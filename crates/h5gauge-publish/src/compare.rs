@@ -11,6 +11,7 @@ use h5gauge_study::quoted;
 use crate::artifacts::{Artifacts, SITE};
 use crate::differences::{Category, Difference, between};
 use crate::ownership::Survey;
+use crate::typed::read_if_regular;
 
 pub struct Verification {
     differences: Vec<Difference>,
@@ -24,11 +25,7 @@ pub struct Verification {
 /// With `strict`, a host that differs from the recorded one is a difference. Writes nothing.
 pub fn compare(root: &Path, artifacts: &Artifacts, strict: bool) -> Result<Verification> {
     let mut differences = Vec::new();
-    let on_disk = |path: &str| {
-        Some(root.join(path))
-            .filter(|path| path.is_file())
-            .and_then(|path| std::fs::read(path).ok())
-    };
+    let on_disk = |path: &str| read_if_regular(&root.join(path));
     for (path, fresh) in &artifacts.files {
         let Some(old) = on_disk(path) else {
             differences.push(Difference::new(

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::artifacts::{CITATION, DATA_PACKAGE, MANIFEST, SITE, pretty};
 use crate::dataset::GENERATOR_PATH;
 use crate::markers;
+use crate::typed::read_if_regular;
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -24,8 +25,8 @@ pub(crate) fn text(files: BTreeSet<String>) -> Result<String> {
 /// The files that earlier runs generated, or `None` if there is no manifest of ours. One that a merge
 /// left in conflict claims what either side does.
 pub(crate) fn read(root: &Path) -> Result<Option<BTreeSet<String>>> {
-    let path = Some(root.join(MANIFEST)).filter(|path| path.is_file());
-    let text = path.and_then(|path| std::fs::read_to_string(path).ok()).unwrap_or_default();
+    let bytes = read_if_regular(&root.join(MANIFEST)).unwrap_or_default();
+    let text = String::from_utf8(bytes).unwrap_or_default();
     // Other programs write manifests with these keys, but only ours all list this file.
     let signature = format!("{SITE}{GENERATOR_PATH}");
     let ours = markers::sides(&text)

@@ -64,7 +64,7 @@ pub(crate) fn holds(path: &Path, bytes: &[u8]) -> bool {
 }
 
 /// A link at the top, such as `site`, leads to people's own files too. They must replace it themselves.
-pub(crate) fn can_be_set_aside(path: &str, obstacle: Obstacle) -> bool {
+fn can_be_set_aside(path: &str, obstacle: Obstacle) -> bool {
     obstacle != Obstacle::Link || path.contains('/')
 }
 

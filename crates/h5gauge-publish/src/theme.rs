@@ -139,15 +139,13 @@ fn template_error(error: Error) -> anyhow::Error {
 /// The files under an optional folder, less hidden files and editors' backups.
 fn files_in(folder: &Path) -> Result<Vec<String>> {
     let mut names = Vec::new();
+    if !folder.is_dir() {
+        return Ok(names);
+    }
     let visible = |entry: &walkdir::DirEntry| {
         entry.file_name().to_str().is_none_or(|name| !name.starts_with('.') && !name.ends_with('~'))
     };
-    for entry in walkdir::WalkDir::new(folder)
-        .min_depth(1)
-        .into_iter()
-        .filter_entry(visible)
-        .take_while(|_| folder.is_dir())
-    {
+    for entry in walkdir::WalkDir::new(folder).min_depth(1).into_iter().filter_entry(visible) {
         let entry = entry?;
         let name = entry.path().strip_prefix(folder)?.to_string_lossy();
         let plain = text::printable(&name) == name && !name.contains(['\\', '\u{fffd}']);

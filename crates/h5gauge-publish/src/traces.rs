@@ -8,6 +8,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::engine::in_parallel;
+use crate::typed::read_if_regular;
 use crate::workspace::{Study, Workspace};
 
 const VERSION: u32 = 1;
@@ -36,17 +37,13 @@ pub struct Trace {
 pub(crate) fn is_vouched_for(root: &Path, path: &str) -> bool {
     let ["research", slug, _] = path.split('/').collect::<Vec<_>>()[..] else { return false };
     let folder = root.join("research").join(slug);
-    let pair = Provenance::read(&folder).zip(read_file(&folder.join("raw.json")));
+    let pair = Provenance::read(&folder).zip(read_if_regular(&folder.join("raw.json")));
     pair.is_some_and(|(provenance, raw)| provenance.raw_sha256 == sha256(raw))
-}
-
-fn read_file(path: &Path) -> Option<Vec<u8>> {
-    path.is_file().then(|| std::fs::read(path).ok())?
 }
 
 impl Provenance {
     fn read(folder: &Path) -> Option<Self> {
-        serde_json::from_slice(&read_file(&folder.join("provenance.json"))?).ok()
+        serde_json::from_slice(&read_if_regular(&folder.join("provenance.json"))?).ok()
     }
 
     /// The committed provenance, if it is of this `study.toml` and this trace.

@@ -1,4 +1,4 @@
-//! Reads the files that people type.
+//! Reads the files that people type, or might have replaced.
 
 use std::io::Read;
 use std::path::Path;
@@ -42,4 +42,9 @@ pub fn read_source_up_to(path: &Path, name: &str, most_bytes: u64) -> Result<Sou
 pub(crate) fn read_typed(root: &Path, name: &str) -> Result<Source> {
     let source = read_source(&root.join(name), name)?;
     markers::check(&source.name, source.text.as_bytes()).map(|()| source)
+}
+
+/// Opens only a regular file, since a pipe would wait for ever.
+pub(crate) fn read_if_regular(path: &Path) -> Option<Vec<u8>> {
+    path.is_file().then(|| std::fs::read(path).ok())?
 }
