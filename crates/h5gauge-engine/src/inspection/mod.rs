@@ -11,9 +11,15 @@ use h5gauge_core::check::examine;
 use h5gauge_file::check::{Decoded, Policy, Report};
 use h5gauge_file::cloud::{Listing, SMALL_FILE_BYTES};
 use serde::{Deserialize, Serialize};
-pub(crate) use traps::Traps;
 
 use crate::remote::Task;
+
+/// What a worker has learnt from earlier files, so that like datasets are judged once.
+#[derive(Default)]
+pub(crate) struct Memory {
+    traps: traps::Traps,
+    glances: compressible::Glances,
+}
 
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Part {
@@ -21,7 +27,7 @@ pub(crate) enum Part {
     Decoded(Decoded),
 }
 
-pub(crate) fn report(file: &OsStr, policy: &Policy, traps: &mut Traps) -> Result<Report> {
+pub(crate) fn report(file: &OsStr, policy: &Policy, memory: &mut Memory) -> Result<Report> {
     let origin = Origin::Path(file.into());
     let mut examined = examine(&origin, &file.to_string_lossy(), policy.cmip7)?;
     let is_listed = policy.cloud && examined.storage.file_bytes > SMALL_FILE_BYTES;
@@ -32,10 +38,10 @@ pub(crate) fn report(file: &OsStr, policy: &Policy, traps: &mut Traps) -> Result
         format!("Whether its metadata is scattered is not known, since listing it fails: {error}.")
     }));
     if !policy.ignores("trap") {
-        traps.add_to(&mut report, file, &examined, policy)?;
+        memory.traps.add_to(&mut report, file, &examined, policy)?;
     }
     if !policy.ignores("compressible") {
-        compressible::add_to(&mut report, file, &examined, policy)?;
+        memory.glances.add_to(&mut report, file, &examined, policy)?;
     }
     Ok(report)
 }

@@ -15,7 +15,7 @@ use super::protocol::{
 };
 use super::request::Request;
 use super::urls;
-use crate::inspection::{self, Part, Traps};
+use crate::inspection::{self, Memory, Part};
 use crate::{advice, attributes, filters, reads, remote, repack, survey, writes};
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(200);
@@ -31,12 +31,12 @@ pub fn serve(timeout: u64) -> Result<()> {
     let parent = parent_id();
     std::thread::spawn(move || watch(parent, Duration::from_secs(timeout)));
     let mut out = BufWriter::with_capacity(1 << 16, std::io::stdout().lock());
-    let mut traps = Traps::default();
+    let mut memory = Memory::default();
     for line in std::io::stdin().lines() {
         let mut request: Request = serde_json::from_str(&line?)?;
         let outcome = match urls::take(&mut request) {
-            Some(url) => answer_at(&url, timeout, &request, &mut traps, &mut out),
-            None => answer(&request, &mut traps, &mut out),
+            Some(url) => answer_at(&url, timeout, &request, &mut memory, &mut out),
+            None => answer(&request, &mut memory, &mut out),
         };
         if let Err(error) = outcome {
             if let Some(error) = error.downcast_ref::<LibraryError>() {
@@ -71,18 +71,18 @@ fn answer_at(
     url: &str,
     timeout: u64,
     request: &Request,
-    traps: &mut Traps,
+    memory: &mut Memory,
     out: &mut impl Write,
 ) -> Result<()> {
     let mut held = Vec::new();
-    let work = || answer(request, traps, &mut held);
+    let work = || answer(request, memory, &mut held);
     let (outcome, fetching) = h5gauge_core::with_url(url, Duration::from_secs(timeout), work)?;
     send(out, FETCHING, &fetching)?;
     outcome?;
     Ok(out.write_all(&held)?)
 }
 
-fn answer(request: &Request, traps: &mut Traps, out: &mut impl Write) -> Result<()> {
+fn answer(request: &Request, memory: &mut Memory, out: &mut impl Write) -> Result<()> {
     match request {
         Request::Job(job) => send(out, ANSWER, &studies::run(job)?),
         Request::Storage { file, dataset, chunks } => {
@@ -102,7 +102,7 @@ fn answer(request: &Request, traps: &mut Traps, out: &mut impl Write) -> Result<
             send(out, ANSWER, &survey::survey(file, dataset.as_deref(), readers, *overrides)?)
         }
         Request::Check { file, policy } => {
-            send(out, ANSWER, &Part::Report(inspection::report(file, policy, traps)?))
+            send(out, ANSWER, &Part::Report(inspection::report(file, policy, memory)?))
         }
         Request::Decode { file, share } => {
             send(out, ANSWER, &Part::Decoded(check::decode(&Origin::Path(file.into()), *share)?))

@@ -152,3 +152,18 @@ fn a_link_to_another_file_is_judged_by_what_it_leads_to() {
     assert_eq!(findings(&report(&scratch, "master.h5", 1)), ["needs-plugin"]);
     assert_eq!(report(&scratch, "master.h5 --reader h5py", 0)["readers"], json!({ "h5py": "ok" }));
 }
+
+#[test]
+fn noise_is_not_taken_for_a_like_dataset_that_compresses() {
+    let scratch = Scratch::new();
+    for (name, values) in [("a", "smooth"), ("b", "hashed"), ("c", "smooth")] {
+        scratch.fixture(
+            &format!("all/{name}.h5"),
+            &format!("shape = [400000]\ndtype = 'u1'\nvalues = '{values}'"),
+        );
+    }
+    let alone =
+        ["a", "b", "c"].map(|it| scratch.run(&format!("check all/{it}.h5 --format json")).out);
+    assert_eq!(alone.each_ref().map(|it| it.contains("compressible")), [true, false, true]);
+    assert_eq!(scratch.run("check all --jobs 1 --format json").out, alone.concat());
+}
