@@ -26,6 +26,9 @@ PATTERNS: list[dict[str, Any]] = [
     {"select": "None, (i*3) % 5, j//2:j+04:2,", "for": ["i = shuffle(4,0,2, seed = -1)", "j=7:-1:-3"]},
     {"select": "::-2, k:1_0", "for": ["k=2*3,0,99"]},
     {"select": "()"},
+    {"select": "Time_Series"},
+    {"select": "1:, [i, -1, 0, 1]", "for": ["i=0:4"]},
+    {"select": "i, j", "for": ["i in range(4)", "j=shuffle(range(5, 0, -2), seed=1)"]},
 ]
 
 

@@ -62,6 +62,22 @@ fn names_stand_for_the_usual_loops() {
 }
 
 #[test]
+fn pythons_spellings_mean_the_same() {
+    for (typed, plain) in [
+        ("i for i=range(6)", "i for i=0:6"),
+        ("i for i in range(2, 6)", "i for i=2:6"),
+        ("i for i in range(9, -1, -3)", "i for i=9:-1:-3"),
+        ("i for i in shuffle(range(6), seed=1)", "i for i=shuffle(0:6,seed=1)"),
+        ("rows for rows in 3,1", "i for i=3,1"),
+        ("timeseries", "time-series"),
+        ("Time_Series", "time-series"),
+        ("Tiles:2x3", "tiles:2x3"),
+    ] {
+        assert_eq!(selections(typed, &[10, 6]).unwrap(), selections(plain, &[10, 6]).unwrap());
+    }
+}
+
+#[test]
 fn a_shuffle_is_a_permutation_that_its_seed_decides() {
     let order = |seed| selections(&format!("i for i=shuffle(0:100,seed={seed})"), &[100]).unwrap();
     let mut sorted: Vec<u64> = order(7).iter().map(|i| i.parse().unwrap()).collect();
@@ -86,6 +102,10 @@ fn a_mistake_gets_a_caret_and_the_shape() {
         ("[0,:]", "a number or a loop variable"),
         ("[1,10]", "index 10 is outside"),
         ("row", "rows, columns"),
+        ("time-serie", "no pattern has this name"),
+        ("j for i=0:2", "the loops give i"),
+        ("i for i=0:n", "a loop's values are numbers"),
+        ("i for i=range(0)", "range is empty"),
         ("4/2", "`//`"),
         ("::0", "step cannot be 0"),
         ("1//0", "divides by zero"),

@@ -96,7 +96,8 @@ pub(super) const ARITHMETIC_FAILS: &str = "this divides by zero or overflows";
 
 pub(super) struct Parser<'a> {
     source: &'a str,
-    variables: &'a [&'a str],
+    /// `None` where no variable may stand.
+    variables: Option<&'a [&'a str]>,
     /// The end of the last token taken.
     pub(super) end: usize,
     terms: usize,
@@ -104,7 +105,11 @@ pub(super) struct Parser<'a> {
 
 impl<'a> Parser<'a> {
     pub(super) fn new(source: &'a str, variables: &'a [&'a str]) -> Self {
-        Self { source, variables, end: 0, terms: 0 }
+        Self { variables: Some(variables), ..Self::of_constants(source) }
+    }
+
+    pub(super) fn of_constants(source: &'a str) -> Self {
+        Self { source, variables: None, end: 0, terms: 0 }
     }
 
     pub(super) fn rest(&self) -> &'a str {
@@ -197,14 +202,16 @@ impl<'a> Parser<'a> {
                 .map(Expression::Number)
                 .map_err(|_| mistake(format!("`{word}` is not a whole number below 2^63")))
         } else {
-            let depth = self.variables.iter().position(|name| *name == word);
-            depth.map(Expression::Variable).ok_or_else(|| {
-                mistake(format!(
-                    "`{word}` has no value here: give it a loop such as `{word}=0:10`. \
-                     The named patterns are {}",
-                    super::named::NAMES.join(", ")
-                ))
-            })
+            let depth = self.variables.and_then(|names| names.iter().position(|it| *it == word));
+            depth.map(Expression::Variable).ok_or_else(|| mistake(self.without_value(word)))
+        }
+    }
+
+    fn without_value(&self, word: &str) -> String {
+        match self.variables {
+            None => format!("a loop's values are numbers, as in `i=0:60`, and `{word}` is not one"),
+            Some([]) => format!("`{word}` has no value: give it a loop, such as `{word}=0:10`"),
+            Some(names) => format!("`{word}` has no value: the loops give {}", names.join(", ")),
         }
     }
 }

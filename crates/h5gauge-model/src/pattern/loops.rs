@@ -1,4 +1,4 @@
-//! Loops: `i=0:60:2`, `i=3,1,2` and `i=shuffle(0:60,seed=7)`.
+//! Loops: `i=0:60:2`, `i in range(60)`, `i=3,1,2` and `i=shuffle(0:60,seed=7)`.
 
 use super::expression::{ARITHMETIC_FAILS, Mistake, Parser};
 
@@ -18,9 +18,10 @@ pub(super) struct Loop {
 
 impl Loop {
     pub(super) fn parse(source: &str, outer: &[Self]) -> Result<Self, Mistake> {
-        let mut parser = Parser::new(source, &[]);
+        let mut parser = Parser::of_constants(source);
         let (start, name) = (parser.start(), parser.word());
-        if !name.starts_with(|c: char| c.is_alphabetic() || c == '_') || !parser.take("=") {
+        let is_name = name.starts_with(|c: char| c.is_alphabetic() || c == '_');
+        if !is_name || !(parser.take("=") || parser.take("in ")) {
             return Err(Mistake::new(
                 start..parser.end,
                 "a loop is a name, `=` and its values, as in `i=0:60`",
@@ -85,16 +86,19 @@ fn constant(parser: &mut Parser<'_>) -> Result<i64, Mistake> {
 
 fn parse_values(parser: &mut Parser<'_>) -> Result<Values, Mistake> {
     let from = parser.start();
-    let start = constant(parser)?;
-    if !parser.take(":") {
-        let mut list = vec![start];
-        while parser.take(",") && !parser.rest().starts_with("seed") {
-            list.push(constant(parser)?);
+    let (start, stop, step) = if parser.take("range(") {
+        pythons_range(parser)?
+    } else {
+        let start = constant(parser)?;
+        if !parser.take(":") {
+            let mut list = vec![start];
+            while parser.take(",") && !parser.rest().starts_with("seed") {
+                list.push(constant(parser)?);
+            }
+            return Ok(Values::List(list));
         }
-        return Ok(Values::List(list));
-    }
-    let stop = constant(parser)?;
-    let step = if parser.take(":") { constant(parser)? } else { 1 };
+        (start, constant(parser)?, if parser.take(":") { constant(parser)? } else { 1 })
+    };
     if step == 0 || stop == start || (stop > start) != (step > 0) {
         return Err(Mistake::new(
             from..parser.end,
@@ -102,6 +106,15 @@ fn parse_values(parser: &mut Parser<'_>) -> Result<Values, Mistake> {
         ));
     }
     Ok(Values::Range { start, step, len: stop.abs_diff(start).div_ceil(step.unsigned_abs()) })
+}
+
+/// The start, stop and step of what follows `range(`.
+fn pythons_range(parser: &mut Parser<'_>) -> Result<(i64, i64, i64), Mistake> {
+    let mut range = (0, constant(parser)?, 1);
+    if parser.take(",") {
+        range = (range.1, constant(parser)?, if parser.take(",") { constant(parser)? } else { 1 });
+    }
+    if parser.take(")") { Ok(range) } else { Err(parser.expected("`)`")) }
 }
 
 /// SplitMix64's output function. Published results depend on it, so it must never change.

@@ -3,21 +3,35 @@
 use anyhow::{Context, Result, ensure};
 
 use super::PatternText;
+use super::expression::{Mistake, Parser};
 use crate::text;
 
-pub(super) const NAMES: [&str; 5] = ["rows", "columns", "frames", "time-series", "tiles"];
+const NAMES: [&str; 5] = ["rows", "columns", "frames", "time-series", "tiles"];
 const DEFAULT_TILE: u64 = 256;
+
+/// The name that was meant by `timeseries`, `Time_Series` and their like.
+fn spelled(typed: &str) -> Option<&'static str> {
+    let letters = |name: &str| name.replace(['-', '_', ' '], "").to_lowercase();
+    NAMES.into_iter().find(|name| letters(name) == letters(typed))
+}
+
+/// The mistake in a pattern that is words alone, if they were likelier meant as a name than as a variable.
+pub(super) fn misspelling(pattern: &PatternText) -> Option<Mistake> {
+    let select = &pattern.select;
+    let is_words = select.chars().all(|c| c.is_alphabetic() || "-_ ".contains(c));
+    (is_words && select.trim().len() > 2 && pattern.loops.is_empty()).then(|| {
+        let names = NAMES.join(", ");
+        Mistake::new(0..select.len(), format!("no pattern has this name: choose from {names}"))
+    })
+}
 
 /// Spells out a named pattern for a shape. Any other pattern is returned as it is.
 pub(super) fn expand(pattern: &PatternText, shape: &[u64]) -> Result<PatternText> {
     let select = pattern.select.trim();
-    let (name, tile) =
-        select.split_once(':').filter(|(name, _)| *name == "tiles").unwrap_or((select, ""));
-    let is_variable =
-        pattern.loops.iter().any(|each| each.split('=').next().map(str::trim) == Some(name));
-    if is_variable || !NAMES.contains(&name) {
-        return Ok(pattern.clone());
-    }
+    let is_tiles = |(name, _): &(&str, &str)| spelled(name) == Some("tiles");
+    let (typed, tile) = select.split_once(':').filter(is_tiles).unwrap_or((select, ""));
+    let is_variable = pattern.loops.iter().any(|each| Parser::of_constants(each).word() == typed);
+    let Some(name) = spelled(typed).filter(|_| !is_variable) else { return Ok(pattern.clone()) };
     let rank = shape.len();
     let least = if matches!(name, "columns" | "tiles") { 2 } else { 1 };
     ensure!(
