@@ -1,9 +1,11 @@
 //! Turns a file into a plain description, from which all findings follow.
 
 use anyhow::Result;
-use h5gauge_file::header::Header;
-use h5gauge_file::{Attribute, Body, Container, Creation, Dataset, Description, Object, ReadAt};
+use h5gauge_file::{
+    Attribute, Body, Container, Creation, Dataset, Description, Name, Object, ReadAt,
+};
 
+use crate::attrs::Shortcut;
 use crate::ffi::{self, Datatype, Kind};
 use crate::open::Opened;
 use crate::source::Parsed;
@@ -20,9 +22,9 @@ pub fn describe(origin: &Origin, leaves: usize) -> Result<Description> {
     let opened = origin.open()?;
     let container =
         container(&opened).map_err(|error| blame::for_reading(&opened.medium, None, error))?;
-    let (mut objects, mut buffer) = (Vec::new(), Vec::new());
+    let (mut objects, mut shortcut) = (Vec::new(), Shortcut::new(&opened.medium));
     walk(&opened, |found| {
-        objects.push(object(&opened, found, leaves, &mut buffer)?);
+        objects.push(object(found, leaves, &mut shortcut)?);
         Ok(())
     })?;
     Ok(Description { container, objects })
@@ -41,32 +43,17 @@ pub(crate) fn container(Opened { file, medium }: &Opened) -> Result<Container> {
     })
 }
 
-pub(crate) fn object(
-    opened: &Opened,
-    found: Found,
-    leaves: usize,
-    buffer: &mut Vec<u8>,
-) -> Result<Object> {
+pub(crate) fn object(found: Found, leaves: usize, shortcut: &mut Shortcut<'_>) -> Result<Object> {
     let Found { path, address, kind, object, links, .. } = found;
-    let mut attributes = Vec::new();
-    for (name, creation_order) in object.attribute_names()? {
-        let attribute = object.attribute(&name)?;
-        let (datatype, space) = (attribute.datatype().clone(), attribute.space().clone());
-        let elements = attribute.read(buffer).ok().map(|elements| elements.decode(leaves));
-        let value = elements.and_then(|elements| space.nest(elements));
-        let datatype_version = attribute.datatype_version()?;
-        attributes.push(Attribute {
-            name,
-            creation_order,
-            datatype,
-            datatype_version,
-            space,
-            value,
-        });
+    let names = object.attribute_names()?;
+    let (header, at_hand) = shortcut.attributes(&object, address, leaves);
+    let (mut at_hand, mut attributes) =
+        (at_hand.into_iter().peekable(), Vec::with_capacity(names.len()));
+    for (name, creation_order) in names {
+        let known = at_hand.next_if(|it| it.name == name);
+        let attribute = known.map_or_else(|| attribute(&object, name, leaves), Ok)?;
+        attributes.push(Attribute { creation_order, ..attribute });
     }
-    // The library has just read this header, so only a writer can have made it unreadable.
-    let (bytes, addressing) = (Parsed(&*opened.medium.source), opened.medium.superblock.addressing);
-    let header = Header::read(&bytes, addressing, address).unwrap_or_default();
     let body = match kind {
         Kind::Group => Body::Group(links),
         Kind::Datatype => Body::Datatype(Datatype::committed(&object)?.describe()?),
@@ -79,9 +66,62 @@ pub(crate) fn object(
             } else {
                 dataset.creation()?
             };
-            debug_assert_eq!(format!("{creation:?}"), format!("{:?}", dataset.creation()?));
             Body::Dataset(Box::new(Dataset { datatype, space, creation }))
         }
     };
     Ok(Object { path, address, header, attributes, body })
+}
+
+fn attribute(object: &ffi::Object, name: Name, leaves: usize) -> Result<Attribute> {
+    let attribute = object.attribute(&name)?;
+    let (datatype, space) = (attribute.datatype().clone(), attribute.space().clone());
+    let elements = attribute.read(&mut Vec::new()).ok().map(|elements| elements.decode(leaves));
+    let value = elements.and_then(|elements| space.nest(elements));
+    let datatype_version = attribute.datatype_version()?;
+    Ok(Attribute { name, creation_order: None, datatype, datatype_version, space, value })
+}
+
+#[cfg(test)]
+mod tests {
+    use h5gauge_study::attrs::probes;
+
+    use super::*;
+
+    /// Holds all that is taken from headers to what the library says, and counts those attributes.
+    fn agreeing(origin: &Origin) -> usize {
+        let Ok(opened) = origin.open() else { return 0 };
+        let (mut shortcut, mut count) = (Shortcut::new(&opened.medium), 0);
+        let compare = |Found { object, address, .. }| {
+            for leaves in [2, VALUE_LEAVES] {
+                for ours in shortcut.attributes(&object, address, leaves).1 {
+                    let theirs = attribute(&object, ours.name.clone(), leaves)?;
+                    assert_eq!(format!("{ours:?}"), format!("{theirs:?}"));
+                    count += usize::from(leaves == VALUE_LEAVES);
+                }
+            }
+            if shortcut.attributes(&object, address, 0).0.is_plain_dataset {
+                let theirs = ffi::Dataset::of(object)?.creation()?;
+                assert_eq!(format!("{:?}", Creation::contiguous()), format!("{theirs:?}"));
+            }
+            Ok(())
+        };
+        walk(&opened, compare).unwrap();
+        count
+    }
+
+    #[test]
+    fn headers_say_what_the_library_says_of_each_probe() {
+        let probes = probes();
+        let images = probes.iter().map(|it| crate::attrs::generate(it, &it.plan().unwrap()));
+        let count: usize = images.map(|image| agreeing(&Origin::image(image.unwrap().0))).sum();
+        assert!(count > probes.len() / 2);
+    }
+
+    #[test]
+    #[ignore = "`cargo xtask test` runs this when H5GAUGE_CORPUS is set"]
+    fn headers_say_what_the_library_says_of_public_files() {
+        let files = std::fs::read_dir(std::env::var_os("H5GAUGE_CORPUS").unwrap()).unwrap();
+        let count: usize = files.map(|file| agreeing(&Origin::Path(file.unwrap().path()))).sum();
+        assert!(count > 1000);
+    }
 }

@@ -1,6 +1,7 @@
 //! Object headers, read from a file's bytes: the library does not tell the versions of their messages.
 
 use crate::datatype::little_endian;
+use crate::global_heap::{Collection, HeapId};
 use crate::raw::{Addressing, ReadAt};
 
 const DATASPACE: u16 = 0x01;
@@ -8,6 +9,7 @@ const DATATYPE: u16 = 0x03;
 const FILL: u16 = 0x05;
 const EXTERNAL_FILES: u16 = 0x07;
 const LAYOUT: u16 = 0x08;
+const ATTRIBUTE: u16 = 0x0c;
 const COMMENT: u16 = 0x0d;
 const CONTINUATION: u16 = 0x10;
 const DRIVER_INFO: u16 = 0x14;
@@ -38,6 +40,16 @@ pub struct Header {
 impl Header {
     /// `None` if what lies at `address` is not a whole header.
     pub fn read(file: &dyn ReadAt, addressing: Addressing, address: u64) -> Option<Self> {
+        Self::read_with_attributes(file, addressing, address, &mut |_| {})
+    }
+
+    /// Also shows the attributes that lie in the header itself.
+    pub fn read_with_attributes(
+        file: &dyn ReadAt,
+        addressing: Addressing,
+        address: u64,
+        show: &mut dyn FnMut(AttributeMessage<'_>),
+    ) -> Option<Self> {
         let mut header = Self::default();
         let (mut is_contiguous, mut fills_zeros, mut is_external) = (false, false, false);
         header.version = each_message(file, addressing, address, &mut |kind, body| {
@@ -54,6 +66,7 @@ impl Header {
                 }
                 FILL => fills_zeros = is_default_fill(body),
                 EXTERNAL_FILES => is_external = true,
+                ATTRIBUTE => AttributeMessage::read(body).into_iter().for_each(&mut *show),
                 COMMENT => header.has_comment = true,
                 _ => {}
             }
@@ -71,26 +84,37 @@ fn is_default_fill(body: &[u8]) -> bool {
     }
 }
 
-/// The first byte of the object in the global heap that an address and an index name.
+/// The first byte of an object in the global heap.
 fn first_in_heap(file: &dyn ReadAt, addressing: Addressing, heap_id: &[u8]) -> Option<u8> {
-    let (address, index) = heap_id.split_at_checked(addressing.address_bytes)?;
-    // The collection and each object in it start with eight bytes and a length, padded to eight.
-    let lead_bytes = (8 + addressing.length_bytes).next_multiple_of(8);
-    let lead = |offset| {
-        let lead = file.bytes_at(offset, 8 + addressing.length_bytes)?;
-        Some((little_endian(&lead[..2]), little_endian(&lead[8..]) as u64))
-    };
-    let start = (little_endian(address) as u64).checked_add(addressing.base)?;
-    let (end, mut offset) = (start.checked_add(lead(start)?.1)?, start + lead_bytes as u64);
-    while offset < end {
-        let (own_index, length) = lead(offset)?;
-        offset += lead_bytes as u64;
-        if own_index == little_endian(index.get(..4)?) {
-            return file.bytes_at(offset, 1)?.pop();
-        }
-        offset = offset.checked_add(length.checked_next_multiple_of(8)?)?;
+    let id = HeapId::read(heap_id, addressing)?;
+    Collection::read(file, addressing, id.collection)?.object(id.index)?.first().copied()
+}
+
+/// An attribute as it lies in a header.
+pub struct AttributeMessage<'a> {
+    pub name: &'a [u8],
+    /// The version and flags, and the type and dataspace as encoded. Equal forms mean the same in one file.
+    pub form: [&'a [u8]; 3],
+    /// The elements, and perhaps padding.
+    pub data: &'a [u8],
+}
+
+impl<'a> AttributeMessage<'a> {
+    fn read(mut body: &'a [u8]) -> Option<Self> {
+        let (lead_bytes, alignment) = match body.first()? {
+            1 => (8, 8),
+            2 => (8, 1),
+            3 => (9, 1),
+            _ => return None,
+        };
+        let lead = body.split_off(..lead_bytes)?;
+        let mut part = |length_at: usize| {
+            let length = little_endian(&lead[length_at..][..2]) as usize;
+            Some(&body.split_off(..length.next_multiple_of(alignment))?[..length])
+        };
+        let (name, datatype, space) = (part(2)?.strip_suffix(b"\0")?, part(4)?, part(6)?);
+        Some(Self { name, form: [&lead[..2], datatype, space], data: body })
     }
-    None
 }
 
 /// The eight letters by which the superblock's extension names a file driver.

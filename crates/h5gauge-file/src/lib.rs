@@ -15,6 +15,7 @@ mod element;
 mod fetching;
 pub mod filter;
 mod format;
+pub mod global_heap;
 pub mod header;
 mod name;
 mod netcdf;

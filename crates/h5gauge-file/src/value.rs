@@ -34,6 +34,12 @@ impl TryFrom<toml::Value> for Datum {
 }
 
 impl Datum {
+    /// Stands for the rest of a value that is cut short.
+    #[doc(hidden)]
+    pub fn more() -> Self {
+        Self::Word("…".into())
+    }
+
     /// The values that are not lists or records, in order.
     pub fn leaves(&self) -> Vec<&Self> {
         match self {

@@ -9,6 +9,7 @@ use anyhow::Result;
 use h5gauge_file::check::{Absence, Elsewhere, Lead};
 use h5gauge_file::{Creation, Description, LinkTarget, Name, Object as Described};
 
+use crate::attrs::Shortcut;
 use crate::ffi::{Kind, Object};
 use crate::open::Opened;
 use crate::source::leaves_served_file;
@@ -47,7 +48,7 @@ fn dataset_in(opened: &Opened, path: &Name) -> Option<Described> {
         Object::at_path(&opened.file, &path.0).ok().filter(|it| it.kind() == Kind::Dataset)?;
     let (address, sizes, links) = (object.identity().ok()?.address, Default::default(), Vec::new());
     let found = Found { path: path.clone(), address, kind: Kind::Dataset, object, sizes, links };
-    describe::object(opened, found, VALUE_LEAVES, &mut Vec::new()).ok()
+    describe::object(found, VALUE_LEAVES, &mut Shortcut::new(&opened.medium)).ok()
 }
 
 fn holds_its_data(object: &Described) -> bool {

@@ -23,7 +23,7 @@ pub(crate) struct Elements<'a> {
 #[derive(Default)]
 pub(crate) struct HeapUse {
     pub(crate) object_bytes: u64,
-    /// The collections that region references point into, which reading does not visit.
+    /// Collections that are pointed into, and that the library has not been seen to read.
     pub(crate) collections: Vec<u64>,
 }
 
@@ -84,6 +84,12 @@ impl Drop for Elements<'_> {
     }
 }
 
+/// As [`Elements::decode`], for bytes from the file. `None` unless they mean the same in memory.
+pub(crate) fn decode_plain(kind: &Type, elements: &[u8], mut leaves: usize) -> Option<Vec<Datum>> {
+    // SAFETY: a type that does not use the heap has no pointer to follow.
+    (!kind.uses_heap()).then(|| unsafe { decode_each(kind, elements, &mut leaves) })
+}
+
 /// What a variable-length element points to, or `None` for a null pointer or any other type.
 ///
 /// # Safety
@@ -111,7 +117,7 @@ unsafe fn decode_each(kind: &Type, elements: &[u8], leaves: &mut usize) -> Vec<D
     let mut decoded = Vec::new();
     for element in elements.chunks_exact(kind.bytes.max(1)) {
         if *leaves == 0 {
-            decoded.push(Datum::Word("…".into()));
+            decoded.push(Datum::more());
             break;
         }
         // SAFETY: members, items and pointees are elements of the types that they are decoded as.

@@ -36,7 +36,7 @@ pub(crate) use file::{Allocation, File, FileSizes, Merging};
 pub(crate) use filters::{decodes_counted, is_available};
 use hdf5_sys::h5e::{H5E_DEFAULT, H5E_direction_t, H5E_error2_t, H5Ewalk2};
 use hdf5_sys::h5i::{H5Idec_ref, hid_t};
-pub(crate) use memory::{Elements, HeapUse};
+pub(crate) use memory::{Elements, HeapUse, decode_plain};
 pub(crate) use object::{Kind, Object, ObjectSizes};
 pub(crate) use references::Lead;
 pub(crate) use space::SpaceId;

@@ -10,6 +10,7 @@ use h5gauge_file::rewrite::Holding;
 use h5gauge_file::{self as file, Description, Name, Unreadable, Writer};
 use h5gauge_model::text::printable;
 
+use crate::attrs::Shortcut;
 use crate::chunks::each_chunk;
 use crate::ffi::{Dataset, Object, is_available};
 use crate::open::Opened;
@@ -149,7 +150,8 @@ impl Source {
     }
 
     pub(super) fn survey(reader: &Reader, found: Found) -> Result<(file::Object, Holding)> {
-        let object = describe::object(&reader.opened, found, VALUE_LEAVES, &mut Vec::new())?;
+        let shortcut = &mut Shortcut::new(&reader.opened.medium);
+        let object = describe::object(found, VALUE_LEAVES, shortcut)?;
         let holding = reader.holding_of(&object)?;
         Ok((object, holding))
     }

@@ -6,15 +6,15 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use h5gauge_file::Name;
 use h5gauge_file::datatype::little_endian;
+use h5gauge_file::global_heap::SIGNATURE;
 use h5gauge_model::text;
 
 use super::{Tally, heap_values};
+use crate::attrs::Shortcut;
 use crate::ffi::{Dataset, HeapUse, Kind};
 use crate::source::{Allowance, ByteSource, Purpose, TooDear, Watcher, skip_for_url};
 use crate::walk::walk;
 
-/// How a collection starts: a signature, a version and three reserved bytes.
-const SIGNATURE: &[u8; 8] = b"GCOL\x01\0\0\0";
 const SMALLEST_COLLECTION: u64 = 4096;
 /// About as many bytes can be searched in the time that it takes to open one object's attributes.
 const SEARCH_BYTES_PER_OBJECT: u64 = 64 << 10;
@@ -105,9 +105,11 @@ fn read_variable_length_values(
     let (opened, address_bytes) = (tally.opened, tally.sizes.address_bytes);
     let (mut datasets, mut unreadable) = (tally.datasets.iter_mut().peekable(), Vec::new());
     let (mut allowance, mut is_used_up) = (Allowance::from_now(), false);
+    let mut shortcut = Shortcut::new(&opened.medium);
     walk(opened, |found| {
         let mut used = HeapUse::default();
-        let mut outcome = heap_values::of_attributes(&found.object, address_bytes, &mut used);
+        let mut outcome =
+            heap_values::of_attributes(&found, &mut shortcut, address_bytes, &mut used);
         // A writer may have added a dataset since the first walk.
         let tallied =
             datasets.next_if(|it| found.kind == Kind::Dataset && it.path == found.path.to_string());

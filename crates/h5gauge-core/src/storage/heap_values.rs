@@ -4,22 +4,30 @@ use anyhow::{Result, ensure};
 use h5gauge_file::storage::DatasetStorage;
 use h5gauge_model::{Layout, Selection, Span};
 
+use crate::attrs::Shortcut;
 use crate::chunks::each_chunk;
-use crate::ffi::{Dataset, HeapUse, Object, OverBudget, Reading};
+use crate::ffi::{Dataset, HeapUse, OverBudget, Reading};
 use crate::open::Opened;
 use crate::progress;
 use crate::source::Allowance;
+use crate::walk::Found;
 
 const MOST_ELEMENTS: u64 = 1 << 16;
 /// What the values of one read may take, unless it is of a single element.
 const BUDGET_BYTES: usize = 1 << 20;
 
 pub(super) fn of_attributes(
-    object: &Object,
+    Found { object, address, .. }: &Found,
+    shortcut: &mut Shortcut<'_>,
     address_bytes: usize,
     used: &mut HeapUse,
 ) -> Result<()> {
-    for (name, _) in object.attribute_names()? {
+    let names = object.attribute_names()?;
+    if names.is_empty() {
+        return Ok(());
+    }
+    let done = shortcut.add_collections(object, *address, &mut used.collections);
+    for (name, _) in names.into_iter().filter(|(name, _)| done.binary_search(name).is_err()) {
         let attribute = object.attribute(&name)?;
         if attribute.datatype().uses_heap() {
             attribute.read(&mut Vec::new())?.add_heap_use(address_bytes, used);
