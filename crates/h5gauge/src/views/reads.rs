@@ -24,15 +24,17 @@ pub(super) fn title(about: &Setup) -> String {
 }
 
 pub(super) fn array(about: &Setup) -> String {
-    let chunks = about.chunk_shape.as_ref().map(|chunk| {
-        let chunk_bytes = chunk.iter().product::<u64>() * about.element_bytes;
-        format!("chunks of {} ({})", text::shape(chunk), bytes(chunk_bytes))
-    });
-    let parts = [
-        format!("{} of {}", text::shape(&about.shape), about.datatype),
-        chunks.unwrap_or(about.layout.name().into()),
-    ];
-    text::joined(parts.iter().chain(&about.filter_names), ", ")
+    let array = format!("{} of {}", text::shape(&about.shape), about.datatype);
+    let layout = match (&about.chunk_shape, about.filter_names.as_slice()) {
+        (Some(chunk), _) => {
+            let chunk_bytes = chunk.iter().product::<u64>() * about.element_bytes;
+            format!("chunks of {} ({})", text::shape(chunk), bytes(chunk_bytes))
+        }
+        (None, []) => about.layout.name().into(),
+        // An array can be described with a filter and no chunks, though it cannot be stored so.
+        (None, filters) => return format!("{array}, yet to be chunked for {}", filters.join(", ")),
+    };
+    text::joined([array, layout].iter().chain(&about.filter_names), ", ")
 }
 
 pub(super) fn setup(report: &ReadsReport) -> Block {
