@@ -1,52 +1,28 @@
 """Times h5gauge beside its peers, and prints the benchmark page."""
 
+import functools
 import os
-import platform
+import re
 import shutil
 import statistics
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 import h5py
 
 import bench_files
 import bench_fixes
-from common import H5GAUGE, TracingFile, Word, beside_corpus, output, report, require, run, tool
+from bench_page import Against, Row, page
+from common import H5GAUGE, TracingFile, Word, beside_corpus, output, report, require, run, tool, write_array
 
 ROUNDS = 5
 MILLION = 1_000_000
 WHOLE: list[Word] = ["--predict", "--max-work", 100 * MILLION]
 
 Timer = Callable[[], float]
-
-
-@dataclass
-class Row:
-    what: str
-    ours: str
-    peer: str
-    ratio: float
-    at_most: float | None = None
-    at_least: float | None = None
-
-    def is_missed(self) -> bool:
-        return self.ratio > (self.at_most or self.ratio) or self.ratio < (self.at_least or 0)
-
-    def __str__(self) -> str:
-        target = (
-            f"at most {self.at_most:g}"
-            if self.at_most
-            else f"at least {self.at_least:g}"
-            if self.at_least
-            else "none"
-        )
-        ratio = f"{self.ratio:,.0f}" if self.ratio >= 100 else f"{self.ratio:.3g}"
-        verdict = ", **missed**" if self.is_missed() else ""
-        return f"| {self.what} | {self.ours} | {self.peer} | {ratio} | {target}{verdict} |"
 
 
 def quietly(*command: Word) -> str:
@@ -84,15 +60,30 @@ def seconds(figure: float) -> str:
 
 
 def versus(
-    what: str, ours: Timer, peer_name: str, peer: Timer, at_most: float | None, rounds: int = ROUNDS
+    what: str,
+    ours: Timer,
+    peer_name: str,
+    peer: Timer,
+    at_most: float | None,
+    rounds: int = ROUNDS,
+    against: Against = Against.PEER,
 ) -> Row:
     mine, theirs = race(ours, peer, rounds=rounds)
-    return Row(what, seconds(mine), f"{seconds(theirs)}, {peer_name}", mine / theirs, at_most)
+    return Row(against, what, seconds(mine), f"{seconds(theirs)}, {peer_name}", mine / theirs, at_most)
 
 
-def memory(what: str, words: list[Word], peer_name: str, peer: list[Word] | None, at_most: float) -> Row:
-    mine, theirs = peak_mebibytes(*words), peak_mebibytes(*peer) if peer else 150
-    return Row(f"Memory: {what}", f"{mine:.0f} MiB", f"{theirs:.0f} MiB, {peer_name}", mine / theirs, at_most)
+scaling = functools.partial(versus, against=Against.ITSELF)
+
+
+def memory_scaling(what: str, words: list[Word], baseline_name: str, baseline: list[Word]) -> Row:
+    mine, theirs = peak_mebibytes(*words), peak_mebibytes(*baseline)
+    figures = f"{mine:.0f} MiB", f"{theirs:.0f} MiB, {baseline_name}"
+    return Row(Against.ITSELF, f"Memory: {what}", *figures, mine / theirs, 1.1)
+
+
+def memory_budget(what: str, words: list[Word], mebibytes: int) -> Row:
+    mine = peak_mebibytes(*words)
+    return Row(Against.BUDGET, f"Memory: {what}", f"{mine:.0f} MiB", f"{mebibytes} MiB", mine / mebibytes, 1)
 
 
 def storage_and_attributes(folder: Path) -> Iterator[Row]:
@@ -105,8 +96,8 @@ def storage_and_attributes(folder: Path) -> Iterator[Row]:
         yield versus(
             f"`storage`, {name}", command(H5GAUGE, "storage", path), "h5stat", command("h5stat", path), target
         )
-        yield memory(f"`storage`, {name}", [H5GAUGE, "storage", path], "the limit", None, 1)
-    yield versus(
+        yield memory_budget(f"`storage`, {name}", [H5GAUGE, "storage", path], 150)
+    yield scaling(
         "`storage`, a million chunks",
         command(H5GAUGE, "storage", chunks),
         "a tenth as many",
@@ -114,8 +105,8 @@ def storage_and_attributes(folder: Path) -> Iterator[Row]:
         11,
     )
     listing: list[Word] = [H5GAUGE, "storage", "--chunks", "--format", "json"]
-    yield memory(
-        "`storage --chunks`, a million", [*listing, chunks], "a tenth as many", [*listing, tenth], 1.1
+    yield memory_scaling(
+        "`storage --chunks`, a million", [*listing, chunks], "a tenth as many", [*listing, tenth]
     )
     yield versus(
         "`attrs`, 150,000 attributes",
@@ -125,6 +116,8 @@ def storage_and_attributes(folder: Path) -> Iterator[Row]:
         0.5,
         3,
     )
+    many, few = (command(H5GAUGE, "attrs", bench_files.many_attributes(folder, it)) for it in (20_000, 2000))
+    yield scaling("`attrs`, 20,000 attributes on one object", many, "a tenth as many", few, 11)
 
 
 def reads(folder: Path) -> Iterator[Row]:
@@ -141,12 +134,20 @@ def reads(folder: Path) -> Iterator[Row]:
                 data[nth % 100, nth // 100 % 1000]
 
     def rates(
-        what: str, ours: Timer, count: int, peer_name: str, peer: Timer, peer_count: int, at_least: float
+        against: Against,
+        what: str,
+        ours: Timer,
+        count: int,
+        peer_name: str,
+        peer: Timer,
+        peer_count: int,
+        at_least: float,
     ) -> Row:
         mine, theirs = (
             done / taken for done, taken in zip((count, peer_count), race(ours, peer), strict=True)
         )
         return Row(
+            against,
             what,
             f"{mine:,.0f} a second",
             f"{theirs:,.0f} a second, {peer_name}",
@@ -155,6 +156,7 @@ def reads(folder: Path) -> Iterator[Row]:
         )
 
     yield rates(
+        Against.PEER,
         "Measuring cached scalar reads",
         command(*scalars(10)),
         MILLION,
@@ -166,6 +168,7 @@ def reads(folder: Path) -> Iterator[Row]:
     thrashing = ["--nbytes", "40KiB"]
     predicting, measuring = command(*scalars(200, *thrashing, *WHOLE)), command(*scalars(1, *thrashing))
     yield rates(
+        Against.ITSELF,
         "Predicting misses of 4 KiB gzip chunks",
         predicting,
         20 * MILLION,
@@ -192,15 +195,15 @@ def reads(folder: Path) -> Iterator[Row]:
         )
 
     for name, select in [("scalars", "i,0"), ("whole chunks", "i,:")]:
-        yield versus(
+        yield scaling(
             f"Predicting {name}, 10,000 chunks cached",
             cached(10_000, select),
             "10 cached",
             cached(10, select),
             3,
         )
-    yield memory("measuring a million selections", scalars(10), "a tenth as many", scalars(1), 1.1)
-    yield memory("predicting 20 million", scalars(200, *WHOLE), "100,000", scalars(1, *WHOLE), 1.1)
+    yield memory_scaling("measuring a million selections", scalars(10), "a tenth as many", scalars(1))
+    yield memory_scaling("predicting 20 million", scalars(200, *WHOLE), "100,000", scalars(1, *WHOLE))
 
 
 def advice(folder: Path) -> Iterator[Row]:
@@ -227,9 +230,10 @@ def advice(folder: Path) -> Iterator[Row]:
         files = [corpus / expected.stem for expected in (corpus / "expected").iterdir()]
     slowest = max(race(*(command(H5GAUGE, "advise", file) for file in files), rounds=3))
     yield Row(
+        Against.BUDGET,
         f"`advise` with no pattern, slowest of {len(files)} files",
         seconds(slowest),
-        "0.2 s, what feels instant",
+        "0.2 s",
         slowest / 0.2,
         1,
     )
@@ -251,6 +255,7 @@ def real_size(folder: Path) -> Iterator[Row]:
     with h5py.File(path) as file:
         series, *answers = race(timed(lambda: file["t2m"][:, 360, 720]), *questions, rounds=1)
     yield Row(
+        Against.PEER,
         f"`reads` and `advise` on a year of hourly maps, slowest of {len(answers)} questions",
         seconds(max(answers)),
         f"{seconds(series)}, one time series in h5py",
@@ -263,12 +268,29 @@ def first_fixes() -> Iterator[Row]:
     for it in bench_fixes.outcomes():
         require(it.gain >= 1, f"the first fix makes the program slower: {it}")
         yield Row(
-            f"Gain of the first fix (`{it.fix}`), {it.case}",
+            Against.REPORTED_FIX,
+            f"Gain of `{it.fix}` on {it.case}",
             f"{it.gain:,.1f} times",
-            f"{it.reported_gain:,.1f} times, the report's own fix",
+            f"{it.reported_gain:,.1f} times",
             it.gain / it.reported_gain,
             at_least=0.5,
         )
+
+
+def readme_job(folder: Path) -> Iterator[Row]:
+    """The README's slow job, with the three commands that it gives."""
+    readme = (Path(__file__).parents[2] / "README.md").read_text()
+    script, commands = re.findall(r"```python\n(.*?)```.*?```sh\n(.*?)```", readme, re.DOTALL)[0]
+    (folder / "job.py").write_text(script)
+    write_array(folder / "maps.h5", (365, 180, 360), (1, 180, 360), "t2m", compression="gzip")
+    path = os.pathsep.join([str(Path(H5GAUGE).parent), str(Path(sys.executable).parent), os.defpath])
+
+    def typed(line: str) -> Timer:
+        return timed(lambda: output("env", f"PATH={path}", "sh", "-c", line, cwd=folder))
+
+    record, advise, mended = map(typed, commands.splitlines())
+    race(record, advise, rounds=1)
+    yield versus("The README's job, under `run`", mended, "h5py alone", typed("python job.py"), None, 1)
 
 
 def recording(folder: Path) -> Iterator[Row]:
@@ -304,20 +326,20 @@ def rewriting(folder: Path) -> Iterator[Row]:
         with h5py.File(theirs) as file:
             require(file["v"].chunks == (1200, 10, 10), f"{name} made other chunks")
         mine, others = (path.stat().st_size for path in (ours, theirs))
-        yield Row(f"Size: {what}", f"{mine / 1e6:.1f} MB", f"{others / 1e6:.1f} MB, {name}", mine / others, 1)
+        yield Row(
+            Against.PEER,
+            f"Size: {what}",
+            f"{mine / 1e6:.1f} MB",
+            f"{others / 1e6:.1f} MB, {name}",
+            mine / others,
+            1,
+        )
 
     small, large = repack(maps, *tight), repack(longer, *tight)
     yield versus("`repack` within 64 MiB", command(*small), "nccopy", nccopy, 1, 3)
-    yield versus("`repack` within 64 MiB, 3 GB", command(*large), "300 MB", command(*small), 12, 1)
-    first, second = peak_mebibytes(*small), peak_mebibytes(*large)
-    yield Row("Memory: `repack` within 64 MiB", f"{first:.0f} MiB", "128 MiB, the limit", first / 128, 1)
-    yield Row(
-        "Memory: `repack` within 64 MiB, 3 GB",
-        f"{second:.0f} MiB",
-        f"{first:.0f} MiB, 300 MB",
-        second / first,
-        1.1,
-    )
+    yield scaling("`repack` within 64 MiB, 3 GB", command(*large), "300 MB", command(*small), 12, 1)
+    yield memory_budget("`repack` within 64 MiB", small, 128)
+    yield memory_scaling("`repack` within 64 MiB, 3 GB", large, "300 MB", small)
     ours.unlink()
     theirs.unlink()
 
@@ -340,7 +362,7 @@ def scale(folder: Path) -> Iterator[Row]:
         return root
 
     sample, hundred = bench_files.many_chunks(folder, 3), workspace(100)
-    yield versus("`publish`, 100 studies", hundred, "10 studies", workspace(10), 11)
+    yield scaling("`publish`, 100 studies", hundred, "10 studies", workspace(10), 11)
     one_core = command(
         "taskset",
         "--cpu-list",
@@ -350,13 +372,13 @@ def scale(folder: Path) -> Iterator[Row]:
         "--root",
         folder / "100-studies",
     )
-    yield versus("`publish`, 100 studies", hundred, "on one core", one_core, 0.8)
+    yield scaling("`publish`, 100 studies", hundred, "on one core", one_core, 0.8)
     large = archive(1000)
     thousand = command(H5GAUGE, "storage", large)
-    yield versus(
+    yield scaling(
         "`storage`, 1,000 files", thousand, "100 files", command(H5GAUGE, "storage", archive(100)), 11
     )
-    yield versus(
+    yield scaling(
         "`storage`, 1,000 files", thousand, "one worker", command(H5GAUGE, "storage", large, "--jobs", 1), 0.8
     )
     yield checking("1,000 like files", large)
@@ -375,7 +397,7 @@ def checking(what: str, archive: Path) -> Row:
 
     # The exit status says what was found, which is no failure here.
     check = timed(lambda: run(H5GAUGE, "check", archive))
-    return versus(f"`check`, {what}", check, "`storage` and `attrs`", timed(both), 1.5, 3)
+    return scaling(f"`check`, {what}", check, "`storage` and `attrs`", timed(both), 1.5, 3)
 
 
 def main(folder: Path) -> None:
@@ -389,6 +411,7 @@ def main(folder: Path) -> None:
             advice(folder),
             real_size(folder),
             first_fixes(),
+            readme_job(Path(scratch)),
             recording(folder),
             rewriting(folder),
             scale(Path(scratch)),
@@ -396,32 +419,7 @@ def main(folder: Path) -> None:
             for row in part:
                 print(row, file=sys.stderr)
                 rows.append(row)
-    models = (
-        line.split(":")[1].strip()
-        for line in Path("/proc/cpuinfo").read_text().splitlines()
-        if "model name" in line
-    )
-    missed = "".join(
-        f"\n- {row.what}, against {row.peer.split(', ', 1)[1]}" for row in rows if row.is_missed()
-    )
-    ours, theirs = (output(program, "--version").strip() for program in (H5GAUGE, "h5stat"))
-    table = "\n".join(map(str, rows))
-    print(f"""# Benchmarks
-
-`cargo xtask bench` writes this page. Every figure is measured, beside its peer in the same run.
-Times are medians of up to nine alternating runs of the whole command, with files in the page cache.
-Memory is the peak resident size of the largest process. `xtask/python/bench.py` has each command.
-A fix's gain is the program's least CPU time before it over that after it; `bench_fixes.py` applies each.
-
-- Machine: {len(os.sched_getaffinity(0))} cores of {next(models, platform.machine())}, {platform.system()}.
-- Programs: {ours}, release build; {theirs}; h5py {h5py.__version__}.
-  h5repack is 1.14.6 and nccopy 4.9.0, as `xtask/src/tools.rs` pins them.
-
-| What | h5gauge | Peer | Ratio | Target |
-|---|---|---|---|---|
-{table}
-
-{"These targets are missed:" + chr(10) + missed if missed else "No target is missed."}""")
+    print(page(rows))
 
 
 if __name__ == "__main__":

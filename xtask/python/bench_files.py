@@ -46,6 +46,16 @@ def many_datasets(folder: Path) -> Path:
     return kept(folder / "datasets-50k.h5", write)
 
 
+def many_attributes(folder: Path, count: int) -> Path:
+    """Numbers and strings in turn, all in the header of the root group."""
+
+    def write(path: Path) -> None:
+        with h5py.File(path, "w", libver=("earliest", "v110")) as file:
+            file.attrs.update({f"a{nth}": f"text {nth}" if nth % 2 else nth for nth in range(count)})
+
+    return kept(folder / f"attributes-{count}.h5", write)
+
+
 def small_chunks(folder: Path) -> Path:
     """256 gzip chunks of 4 KiB."""
     return kept(
