@@ -241,6 +241,12 @@ impl Case {
             case.config = Config { rules: recorded.rules().unwrap_or(case.config.rules), cache };
             case.about.reader = format!("HDF5 {}", recorded.version());
             case.unknown_release = recorded.rules().is_none().then(|| case.about.reader.clone());
+            if recorded.predates_the_rules() {
+                case.about.notes.push(format!(
+                    "The counts are those of HDF5 1.10.5 and later. {} caches otherwise, so its own may differ.",
+                    case.about.reader
+                ));
+            }
         }
         if recorded.is_direct() {
             (case.is_direct, case.model.filtered, case.config.cache) =

@@ -12,7 +12,7 @@ pub const PREDICTED_WORK: u64 = 5_000_000;
 /// Steps past which reads are not measured, and a trace's counts are extrapolated.
 #[doc(hidden)]
 pub const MEASURED_WORK: u64 = 25_000_000;
-/// Different chunks that one pattern may touch. The model keeps about 100 bytes for each.
+/// Different chunks that one pattern may touch. `docs/limits.md` has the memory for each.
 pub const DISTINCT_CHUNKS: u64 = 8_000_000;
 /// HDF5's own limit on the number of axes.
 pub const RANK: usize = 32;

@@ -73,7 +73,7 @@ impl CacheOverrides {
 /// Where releases of HDF5 differ in the reads that they make.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Rules {
-    /// 1.10 to 2.0: unwritten chunks take room in the cache, and each uncached run is a request.
+    /// 1.10.5 to 2.0: unwritten chunks take room in the cache, and each uncached run is a request.
     Classic,
     /// 2.2 and 2.3: unwritten chunks are not cached, and uncached runs share a sieve buffer.
     Sieved,

@@ -205,6 +205,12 @@ impl Recorded {
         Rules::of_version(self.opened.version[0], self.opened.version[1])
     }
 
+    /// Whether the program ran a release of 1.10 from before those that the model is true to.
+    #[doc(hidden)]
+    pub fn predates_the_rules(&self) -> bool {
+        self.opened.version < [1, 10, 5]
+    }
+
     pub fn cache(&self) -> CacheSettings {
         let [nslots, nbytes, w0] = self.opened.cache;
         CacheSettings { nslots, nbytes, w0: f64::from_bits(w0) }

@@ -74,3 +74,16 @@ fn a_stored_trace_is_still_read_advised_on_and_published() {
     scratch.write("cut", &TRACE_VERSION_1[..TRACE_VERSION_1.len() - 20]);
     scratch.run("reads --trace cut").gives(0, &["cut short", "7 recorded reads"]);
 }
+
+#[test]
+fn a_release_that_the_rules_fail_on_is_named() {
+    let scratch = Scratch::new();
+    let version = TRACE_VERSION_1.windows(3).position(|bytes| bytes == [2, 0, 0]).unwrap();
+    for (patch, is_named) in [(4, true), (5, false)] {
+        let mut trace = TRACE_VERSION_1.to_vec();
+        trace[version..][..3].copy_from_slice(&[1, 10, patch]);
+        scratch.write("t", trace);
+        let report = scratch.run("reads --trace t").gives(0, &[&format!("HDF5 1.10.{patch}")]).out;
+        assert_eq!(report.contains("The counts are those of HDF5 1.10.5"), is_named);
+    }
+}
