@@ -22,6 +22,7 @@ Examples:
   h5gauge remote scan.h5       how many requests will it take over HTTP or S3?
   h5gauge repack scan.h5 b.h5  rewrite it, and prove that nothing is lost
 
+`h5gauge COMMAND --help` has each one's flags and examples.
 Exit status: 0 done; 1 a check failed; 2 bad usage or input."
 )]
 pub(crate) struct Arguments {

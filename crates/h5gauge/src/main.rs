@@ -7,6 +7,7 @@ mod commands;
 mod flags;
 mod outcome;
 mod output;
+mod usage;
 mod views;
 mod words;
 
@@ -14,7 +15,7 @@ use std::io::ErrorKind;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{CommandFactory, FromArgMatches};
+use clap::FromArgMatches;
 
 use crate::arguments::{Arguments, Command};
 use crate::outcome::Outcome;
@@ -23,18 +24,17 @@ use crate::words::WORDS;
 /// What a shell reports for a death by SIGPIPE.
 const CLOSED_PIPE: u8 = 141;
 
-fn command() -> clap::Command {
-    let version = format!("{} (HDF5 {})", env!("CARGO_PKG_VERSION"), h5gauge_core::hdf5_version());
-    Arguments::command().version(&*version.leak())
-}
-
 fn main() -> ExitCode {
-    let parsed =
-        command().try_get_matches_from(&*WORDS).and_then(|it| Arguments::from_arg_matches(&it));
+    let matches = usage::command().try_get_matches_from(&*WORDS);
+    let parsed = matches.and_then(|it| Arguments::from_arg_matches(&it));
     let arguments = match parsed {
         Ok(arguments) => arguments,
         Err(error) if error.use_stderr() => {
-            anstream::eprint!("{}", output::without_signatures(&error.render().ansi().to_string()));
+            let rendered = output::without_signatures(&error.render().ansi().to_string());
+            match usage::missing_command(&error) {
+                Some(hint) => output::error(&hint),
+                None => anstream::eprint!("{rendered}"),
+            }
             return ExitCode::from(Outcome::BadInput as u8);
         }
         Err(help) => help.exit(),
@@ -80,7 +80,7 @@ fn run(command: Command) -> Result<Outcome> {
         }
         Command::Completions { shell } => {
             let mut script = Vec::new();
-            clap_complete::generate(shell, &mut self::command(), "h5gauge", &mut script);
+            clap_complete::generate(shell, &mut usage::command(), "h5gauge", &mut script);
             output::say(String::from_utf8_lossy(&script).trim_end()).map(|()| Outcome::Done)
         }
         Command::Measure(patience) => site::measure(patience.timeout),

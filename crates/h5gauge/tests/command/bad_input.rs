@@ -115,3 +115,10 @@ fn a_closed_pipe_ends_quietly() {
         .gives(141, &[]);
     assert_eq!(cut_check.err, "");
 }
+
+#[test]
+fn a_file_with_no_command_is_pointed_to_check() {
+    let scratch = Scratch::new();
+    scratch.run("'my scan.h5'").gives(2, &["h5gauge check 'my scan.h5'"]);
+    scratch.run("chekc").gives(2, &["a similar subcommand exists: 'check'"]);
+}
