@@ -20,7 +20,9 @@ use crate::outcome::Outcome;
 use crate::output::{self, Printer};
 use crate::views::ReadsAndWrites;
 
-/// Rank the fixes for a slow read or write, each with its gain and price. With no pattern, list a file's traps
+/// Rank the fixes for slow reads or writes, each with its gain and price
+///
+/// With no pattern, it lists the reads of a file that would be slow.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

@@ -16,7 +16,7 @@ use crate::flags::{Cache, Files, Patterns, Reporting, bandwidth, latency};
 use crate::outcome::Outcome;
 use crate::output::{self, Printer};
 
-/// Count the requests that listing or reading a file takes over HTTP or S3, and give the best settings
+/// Count a file's requests over HTTP or S3, and give the best settings
 #[derive(clap::Args)]
 #[command(
     mut_arg("pattern", |it| it.help("rows, columns, frames, time-series, tiles[:HxW], or 'INDEX for LOOP...'")),

@@ -15,7 +15,7 @@ use crate::flags::{Reporting, dims, weighted};
 use crate::outcome::Outcome;
 use crate::output::{self, Printer};
 
-/// Write a copy with a new layout, or with no dead space, and prove that it holds the same
+/// Write a smaller or faster copy, and prove that it holds the same
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

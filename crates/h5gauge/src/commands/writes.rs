@@ -9,7 +9,9 @@ use crate::flags::{Reading, Reporting, Writing};
 use crate::outcome::Outcome;
 use crate::output::{self, Printer};
 
-/// Count what a loop of writes costs, and name the cause. No file of yours is written to
+/// Count what a loop of writes costs, and name the cause
+///
+/// No file of yours is written to.
 #[derive(clap::Args)]
 #[command(
     mut_arg("file", |it| it.help("In place of --shape: a file with a dataset whose layout to imitate")),
