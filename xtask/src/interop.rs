@@ -66,7 +66,9 @@ pub(crate) fn interop(sh: &Shell, check: bool, cases: u32) -> Result<()> {
     }
     let python = REMOTE_CLIENTS.install(sh)?.join("bin/python");
     cmd!(sh, "{python} xtask/python/check_remote.py {REMOTE_CASES}").run()?;
-    cmd!(sh, "{python} xtask/python/check_remote_studies.py").run()?;
+    for script in ["check_remote_studies", "check_cloud"] {
+        cmd!(sh, "{python} xtask/python/{script}.py").run()?;
+    }
     let python = CONVENTIONS.install(sh)?.join("bin/python");
     let fixtures = sh.create_dir(folder.join("opens"))?;
     let observed = cmd!(sh, "{python} xtask/python/observe_opens.py {fixtures}").read()?;
