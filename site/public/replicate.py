@@ -29,7 +29,7 @@ import numpy as np
 
 Table = dict[str, Any]
 Cache = tuple[int, int, float]
-Selection = list[range]
+Selection = list[Sequence[int]]
 
 MIB = 1 << 20
 ALL_BITS = (1 << 64) - 1
@@ -79,7 +79,7 @@ def index_of(text: str, names: Sequence[str] = ()) -> Callable[..., Any]:
             return f"values[{names.index(token)}]"
         if token[0].isdigit():
             return str(int(token.replace("_", "")))
-        if token not in ("None", "...", "()", "//", *"+-*%(),:"):
+        if token not in ("None", "...", "()", "//", *"+-*%(),:[]"):
             raise ValueError(f"`{token}` has no meaning in `{text}`")
         return "..." if token == "()" else token
 
@@ -91,6 +91,8 @@ def index_of(text: str, names: Sequence[str] = ()) -> Callable[..., Any]:
 def loop_values(text: str) -> Sequence[int]:
     if shuffle := re.fullmatch(r"\s*shuffle\((.*?),?\s*seed\s*=(.*)\)\s*", text, re.DOTALL):
         return list(shuffled(loop_values(shuffle[1]), index_of(shuffle[2])()))
+    if bounds := re.fullmatch(r"\s*range\((.*)\)\s*", text, re.DOTALL):
+        return range(*index_of(bounds[1] + ",")())
     values = index_of(text)()
     if isinstance(values, slice):
         return range(values.start, values.stop, values.step or 1)
@@ -100,6 +102,7 @@ def loop_values(text: str) -> Sequence[int]:
 def named_steps(select: str, shape: list[int]) -> list[int] | None:
     """How much of each axis one read of a named pattern takes."""
     name, _, tile = select.partition(":")
+    name = re.sub("[-_ ]", "", name).lower()
     ones = [1] * len(shape)
     if name == "tiles":
         return ones[2:] + [int(side) for side in (tile or "256x256").split("x")]
@@ -107,8 +110,8 @@ def named_steps(select: str, shape: list[int]) -> list[int] | None:
         "rows": ones[1:] + shape[-1:],
         "columns": ones[2:] + shape[-2:-1] + [1],
         "frames": [1, *shape[1:]],
-        "time-series": shape[:1] + ones[1:],
-    }.get(select)
+        "timeseries": shape[:1] + ones[1:],
+    }.get(name)
 
 
 def positions(index: Any, shape: list[int]) -> Selection:
@@ -117,12 +120,18 @@ def positions(index: Any, shape: list[int]) -> Selection:
     gap = parts.index(...) if ... in parts else len(parts)
     after = parts[gap + 1 :]
     parts = parts[:gap] + [slice(None)] * (len(shape) - gap - len(after)) + after
-    taken = [range(length)[part] for length, part in zip(shape, parts, strict=True)]
-    return [range(it, it + 1) if isinstance(it, int) else it[:: 1 if it.step > 0 else -1] for it in taken]
+
+    def along(axis: range, part: Any) -> Sequence[int]:
+        if isinstance(part, slice):
+            return axis[part][:: 1 if axis[part].step > 0 else -1]
+        return sorted({axis[it] for it in (part if isinstance(part, list) else [part])})
+
+    return [along(range(length), part) for length, part in zip(shape, parts, strict=True)]
 
 
 def selections(select: str, loops: list[str], shape: list[int]) -> Iterator[Selection]:
-    variables = {name.strip(): loop_values(text) for name, text in (loop.split("=", 1) for loop in loops)}
+    parts = (re.split(r"=|\sin ", loop.strip(), maxsplit=1) for loop in loops)
+    variables = {name.strip(): loop_values(text) for name, text in parts}
     turns, select = itertools.product(*variables.values()), select.strip()
     if select.partition(":")[0] not in variables and (steps := named_steps(select, shape)):
         axes = [
@@ -136,10 +145,13 @@ def selections(select: str, loops: list[str], shape: list[int]) -> Iterator[Sele
 
 def spaces(dataset: Any, selection: Selection) -> tuple[Any, Any]:
     """The dataspaces in memory and in the file."""
-    start, count, stride = zip(*((axis.start, len(axis), axis.step) for axis in selection), strict=True)
     space = dataset.get_space()
-    space.select_hyperslab(start, count, stride)
-    return h5py.h5s.create_simple(count), space
+    space.select_none()
+    pieces = ([axis] if isinstance(axis, range) else [range(it, it + 1) for it in axis] for axis in selection)
+    for slab in itertools.product(*pieces):
+        start, count, stride = zip(*((axis.start, len(axis), axis.step) for axis in slab), strict=True)
+        space.select_hyperslab(start, count, stride, op=h5py.h5s.SELECT_OR)
+    return h5py.h5s.create_simple(tuple(map(len, selection))), space
 
 
 # Fixtures
