@@ -4,9 +4,7 @@ use std::cell::LazyCell;
 use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::ffi::OsStr;
-use std::os::unix::fs::FileExt;
 
-use anyhow::Result;
 use h5gauge_core::repack::{Budget, Effort, Source};
 use h5gauge_file::check::{Examined, Finding, Policy, Report, Severity};
 use h5gauge_file::rewrite::{Recipe, Step};
@@ -24,7 +22,8 @@ const MEMORY: u64 = 64 << 20;
 /// Past this many, a worker forgets the kinds that it has seen.
 const REMEMBERED: usize = 100_000;
 
-/// Datasets that agree in all this are taken to compress alike.
+/// Compressed datasets that agree in all this are taken to compress alike. The size of any other
+/// says nothing of its values.
 #[derive(PartialEq, Eq, Hash)]
 struct Kind {
     path: Name,
@@ -33,7 +32,6 @@ struct Kind {
     filters: Vec<(u32, Vec<u32>)>,
     /// The stored bytes, in steps of about 4%.
     size: u64,
-    entropy: u64,
 }
 
 #[derive(Clone)]
@@ -54,22 +52,22 @@ impl Glances {
         file: &OsStr,
         examined: &Examined,
         policy: &Policy,
-    ) -> Result<()> {
-        let Ok(command) = &examined.rewrites.command else { return Ok(()) };
+    ) {
+        let Ok(command) = &examined.rewrites.command else { return };
         let is_large = |stored: u64| stored >= LEAST_BYTES.max(policy.least_bytes);
         let mut large: Vec<_> = examined
             .datasets()
             .filter(|it| is_large(it.2.stored_bytes) && !it.2.external)
             .collect();
         if large.is_empty() {
-            return Ok(());
+            return;
         }
         if url::is_url(file.as_encoded_bytes()) {
             h5gauge_core::skip_for_url(format!(
                 "Filters were not tried on {}, since that fetches data.",
                 counted(large.len() as u64, "large dataset")
             ));
-            return Ok(());
+            return;
         }
         if self.0.len() >= REMEMBERED {
             self.0.clear();
@@ -77,7 +75,7 @@ impl Glances {
         large.sort_by_key(|(_, _, storage)| Reverse(storage.stored_bytes));
         let mut untried = large.len().saturating_sub(MOST_DATASETS) as u64;
         large.truncate(MOST_DATASETS);
-        let (objects, entropy) = (Vec::from_iter(large.iter().map(|it| it.0)), entropy(file)?);
+        let objects = Vec::from_iter(large.iter().map(|it| it.0));
         let tools = LazyCell::new(|| {
             Source::with_only(file.as_ref(), &objects).ok().zip(Budget::new(MEMORY, Some(1)).ok())
         });
@@ -90,12 +88,15 @@ impl Glances {
                 piece_shape: dataset.piece_shape(),
                 filters: filters.map(|it| (it.id, it.parameters.clone())).collect(),
                 size: (16.0 * (stored as f64).log2()) as u64,
-                entropy,
             };
             let look =
                 || tools.as_ref().map_or(Glance::Untried, |it| glance(it, object, dataset, stored));
-            let (filter, estimate) = match self.0.entry(kind).or_insert_with(look) {
-                Glance::Leaves(filter, share) => (filter, (*share * stored as f64).round() as u64),
+            let seen = match storage.is_compressed() {
+                true => self.0.entry(kind).or_insert_with(look).clone(),
+                false => look(),
+            };
+            let (filter, estimate) = match seen {
+                Glance::Leaves(filter, share) => (filter, (share * stored as f64).round() as u64),
                 Glance::NoGain => continue,
                 Glance::Untried => {
                     untried += u64::from(!dataset.datatype.is_indirect());
@@ -126,7 +127,6 @@ impl Glances {
                 counted(untried, "large dataset")
             )
         }));
-        Ok(())
     }
 }
 
@@ -146,18 +146,4 @@ fn glance(
     tried.best().map_or(Glance::NoGain, |best| {
         Glance::Leaves(best.filter.clone(), best.estimated_bytes as f64 / stored as f64)
     })
-}
-
-/// Of bytes from across the file, in quarters of a bit. It tells noise from zeros, though their sizes agree.
-fn entropy(path: &OsStr) -> Result<u64> {
-    const PLACES: u64 = 8;
-    let (file, mut block, mut counts) = (std::fs::File::open(path)?, [0; 512], [0_u32; 256]);
-    let stride = file.metadata()?.len() / (PLACES + 1);
-    for place in 1..=PLACES {
-        file.read_exact_at(&mut block, place * stride)?;
-        block.iter().for_each(|byte| counts[usize::from(*byte)] += 1);
-    }
-    let shares = counts.map(|count| f64::from(count) / (PLACES as f64 * block.len() as f64));
-    let bits: f64 = shares.iter().filter(|it| **it > 0.0).map(|it| -it * it.log2()).sum();
-    Ok((4.0 * bits) as u64)
 }

@@ -41,7 +41,7 @@ pub(crate) fn report(file: &OsStr, policy: &Policy, memory: &mut Memory) -> Resu
         memory.traps.add_to(&mut report, file, &examined, policy)?;
     }
     if !policy.ignores("compressible") {
-        memory.glances.add_to(&mut report, file, &examined, policy)?;
+        memory.glances.add_to(&mut report, file, &examined, policy);
     }
     Ok(report)
 }

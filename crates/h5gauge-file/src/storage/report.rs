@@ -66,7 +66,8 @@ fn ratio(numerator: u64, denominator: u64) -> Option<f64> {
 
 impl DatasetStorage {
     /// Shuffle and fletcher32 are not meant to shrink anything.
-    pub(super) fn is_compressed(&self) -> bool {
+    #[doc(hidden)]
+    pub fn is_compressed(&self) -> bool {
         self.filters.iter().any(|id| ![SHUFFLE, FLETCHER32].contains(id))
     }
 
