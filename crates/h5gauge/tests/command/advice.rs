@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::common::{Scratch, causes};
+use crate::common::{Scratch, causes, unlocked};
 
 const YEAR: &str = "--shape 8760x721x1440 --chunks 1x721x1440 --dtype f4 --filter gzip";
 
@@ -15,10 +15,8 @@ fn fix<'a>(advice: &'a Value, kind: &str) -> &'a Value {
     found.unwrap_or_else(|| panic!("no {kind} in {}", advice["fixes"]))
 }
 
-/// By way of a copy, since a program that another test starts meanwhile inherits the writer's lock.
 fn write(scratch: &Scratch, name: &str, fill: impl FnOnce(&hdf5::File)) {
-    fill(&hdf5::File::create(scratch.path("draft")).unwrap());
-    std::fs::copy(scratch.path("draft"), scratch.path(name)).unwrap();
+    fill(&unlocked().create(scratch.path(name)).unwrap());
 }
 
 fn lengths(shape: &Value) -> Vec<u64> {

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::common::{Run, Scratch};
+use crate::common::{Run, Scratch, unlocked};
 
 const SOUND: &str =
     "shape = [64, 64]\nchunks = [32, 32]\ndtype = '<i4'\ngzip = 4\nvalues = 'smooth'";
@@ -12,7 +12,7 @@ const TRAPPED: &str =
 
 fn with_dangling_link(scratch: &Scratch, name: &str) {
     scratch.fixture(name, SOUND);
-    hdf5::File::open_rw(scratch.path(name)).unwrap().link_soft("/gone", "link").unwrap();
+    unlocked().open_rw(scratch.path(name)).unwrap().link_soft("/gone", "link").unwrap();
 }
 
 fn report(scratch: &Scratch, arguments: &str, status: i32) -> Value {
@@ -156,7 +156,7 @@ fn a_link_to_another_file_is_judged_by_what_it_leads_to() {
 #[test]
 fn noise_is_not_taken_for_a_like_dataset_that_compresses() {
     let scratch = Scratch::new();
-    for (name, values) in [("a", "smooth"), ("b", "hashed"), ("c", "smooth")] {
+    for (name, values) in [("a", "smooth"), ("b", "random"), ("c", "smooth")] {
         scratch.fixture(
             &format!("all/{name}.h5"),
             &format!("shape = [400000]\ndtype = 'u1'\nvalues = '{values}'"),

@@ -105,17 +105,10 @@ impl Scratch {
         image
     }
 
-    /// Writes a file with the library, in the oldest format. A process that another test starts
-    /// meanwhile inherits the descriptor and its lock, so the name goes to a copy.
+    /// Writes a file with the library, in the oldest format.
     pub(crate) fn hdf5(&self, file: &str, fill: impl FnOnce(&hdf5::File)) {
-        let draft = tempfile::NamedTempFile::new().unwrap();
-        fill(
-            &hdf5::File::with_options()
-                .with_fapl(|it| it.libver_earliest())
-                .create(&draft)
-                .unwrap(),
-        );
-        self.write(file, std::fs::read(draft).unwrap());
+        self.write(file, "");
+        fill(&unlocked().with_fapl(|it| it.libver_earliest()).create(self.path(file)).unwrap());
     }
 
     pub(crate) fn files(&self) -> BTreeMap<PathBuf, Vec<u8>> {
@@ -168,4 +161,9 @@ pub(crate) fn causes(report: &Value) -> Vec<&str> {
         .iter()
         .map(|cause| cause["cause"].as_str().unwrap())
         .collect()
+}
+
+/// A process that another test starts would inherit a writer's lock, and keep the file looking live.
+pub(crate) fn unlocked() -> hdf5::FileBuilder {
+    hdf5::File::with_options().with_fapl(|it| it.file_locking(false)).clone()
 }

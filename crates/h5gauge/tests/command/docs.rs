@@ -6,7 +6,7 @@
 use h5gauge_model::remote::{Client, Purpose, Read, Trail};
 use h5gauge_model::{limits, text};
 
-use crate::common::{Scratch, causes, repository};
+use crate::common::{Scratch, causes, repository, unlocked};
 
 /// The `scan.h5` of the examples: The HDF Group's array with short rows, and one boolean attribute.
 fn with_example_files() -> Scratch {
@@ -14,7 +14,7 @@ fn with_example_files() -> Scratch {
     for name in ["scan.h5", "archive/scan.h5"] {
         scratch.fixture(name, "shape = [8, 30, 9, 256]\nchunks = [4, 30, 9, 256]\ndtype = '<f4'\ngzip = 1\nvalues = 'hashed'");
     }
-    let file = hdf5::File::open_rw(scratch.path("scan.h5")).unwrap();
+    let file = unlocked().open_rw(scratch.path("scan.h5")).unwrap();
     file.new_attr::<bool>().create("calibrated").unwrap().write_scalar(&true).unwrap();
     file.close().unwrap();
     scratch

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use crate::common::{Run, Scratch, repository};
+use crate::common::{Run, Scratch, repository, unlocked};
 
 const VARIABLES: [(&str, &str); 9] = [
     ("HDF5_VOL_CONNECTOR", "absent"),
@@ -19,7 +19,7 @@ const VARIABLES: [(&str, &str); 9] = [
 #[test]
 fn no_variable_of_the_library_or_its_filters_changes_a_report() {
     let scratch = Scratch::published();
-    let file = hdf5::File::create(scratch.path("a.h5")).unwrap();
+    let file = unlocked().create(scratch.path("a.h5")).unwrap();
     let values: Vec<u32> = (0..4000).collect();
     file.new_dataset_builder()
         .with_data(&values)

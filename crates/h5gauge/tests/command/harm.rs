@@ -4,13 +4,13 @@
 use hdf5::file::FileSpaceStrategy;
 use serde_json::{Value, json};
 
-use crate::common::Scratch;
+use crate::common::{Scratch, unlocked};
 
 const COLUMNS: &str = "grid --pattern columns --nbytes 1KiB --predict";
 
 /// A file whose `grid` is stored by rows, with whatever `add` puts beside it.
 fn grid(scratch: &Scratch, name: &str, add: impl FnOnce(&hdf5::File)) {
-    let file = hdf5::File::create(scratch.path(name)).unwrap();
+    let file = unlocked().create(scratch.path(name)).unwrap();
     let grid = file.new_dataset::<f32>().chunk((1, 200)).deflate(1).shape((200, 200));
     grid.create("grid").unwrap().write_raw(&[1.0_f32; 40_000]).unwrap();
     add(&file);
@@ -96,7 +96,7 @@ fn the_first_member_of_a_family_is_not_called_truncated() {
 fn the_empty_part_of_a_page_is_not_dead_space() {
     let scratch = Scratch::new();
     let paged = FileSpaceStrategy::FreeSpaceManager { paged: true, persist: false, threshold: 1 };
-    let mut options = hdf5::File::with_options();
+    let mut options = unlocked();
     options.with_fcpl(|list| list.file_space_strategy(paged).file_space_page_size(1 << 20));
     let file = options.create(scratch.path("paged.h5")).unwrap();
     file.new_dataset_builder().with_data(&[1_u8; 9]).create("data").unwrap();

@@ -5,7 +5,7 @@ use std::time::Duration;
 use h5gauge_study::sha256;
 use serde_json::{Value, json};
 
-use crate::common::{Run, STUDY, Scratch};
+use crate::common::{Run, STUDY, Scratch, unlocked};
 
 const CSV: &str = "data/datasets/hdf5-chunk-cache-reads.csv";
 const JSON: &str = "data/datasets/hdf5-chunk-cache-reads.json";
@@ -288,7 +288,7 @@ fn a_case_that_cannot_be_measured_is_told_of_a_key_and_not_of_a_flag() {
     let scratch = Scratch::new();
     scratch.run("init .").gives(0, &[]);
     let own = |name: &str| format!("research/my-first-study/{name}");
-    let file = hdf5::File::create(scratch.path(&own("a.h5"))).unwrap();
+    let file = unlocked().create(scratch.path(&own("a.h5"))).unwrap();
     file.new_dataset::<u8>().chunk(1 << 30).shape(1 << 33).create("a").unwrap();
     file.close().unwrap();
     let study = "version = 1\nkind = 'reads'\nfile = 'a.h5'\ndataset = 'a'\n\

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::common::{Scratch, causes};
+use crate::common::{Scratch, causes, unlocked};
 
 #[test]
 fn a_column_of_a_contiguous_dataset_goes_through_the_sieve_buffer() {
@@ -22,7 +22,7 @@ fn a_column_of_a_contiguous_dataset_goes_through_the_sieve_buffer() {
 #[test]
 fn compact_data_costs_no_read_and_the_built_in_filters_decode() {
     let scratch = Scratch::new();
-    let file = hdf5::File::create(scratch.path("a.h5")).unwrap();
+    let file = unlocked().create(scratch.path("a.h5")).unwrap();
     let (values, dataset) = (vec![7_u32; 4000], || file.new_dataset_builder());
     dataset().layout(hdf5::dataset::Layout::Compact).with_data(&values).create("compact").unwrap();
     dataset().chunk(1000).lzf().with_data(&values).create("lzf").unwrap();
@@ -60,7 +60,7 @@ fn counts_are_called_measured_only_where_the_readers_rules_are_the_linked_librar
 #[test]
 fn a_netcdf_variable_that_shares_a_dimensions_name_is_found_by_that_name() {
     let scratch = Scratch::new();
-    let file = hdf5::File::create(scratch.path("a.nc")).unwrap();
+    let file = unlocked().create(scratch.path("a.nc")).unwrap();
     file.new_dataset::<f32>().shape(10).create("x").unwrap();
     file.new_dataset::<f32>().shape((20, 10)).create("_nc4_non_coord_x").unwrap();
     file.close().unwrap();

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::common::{Scratch, causes};
+use crate::common::{Scratch, causes, unlocked};
 use crate::server::Server;
 
 const SERIES: u64 = 40;
@@ -22,12 +22,11 @@ pub(crate) fn add_files(scratch: &Scratch) {
                 .unwrap();
         }
     });
-    let (draft, mut options) =
-        (tempfile::NamedTempFile::new().unwrap(), hdf5::File::with_options());
-    let file = options.with_fapl(|it| it.libver_earliest().meta_block_size(1 << 20)).create(&draft);
-    let cube = file.unwrap().new_dataset::<f64>().shape([100, 60, 256]).chunk([1, 1, 256]);
+    let mut options = unlocked();
+    options.with_fapl(|it| it.libver_earliest().meta_block_size(1 << 20));
+    let file = options.create(scratch.path("cube.h5")).unwrap();
+    let cube = file.new_dataset::<f64>().shape([100, 60, 256]).chunk([1, 1, 256]);
     cube.create("data").unwrap().write_raw(&vec![1.0; 100 * 60 * 256]).unwrap();
-    scratch.write("cube.h5", std::fs::read(draft).unwrap());
 }
 
 fn with_files() -> Scratch {

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::common::{Run, Scratch};
+use crate::common::{Run, Scratch, unlocked};
 
 fn with_attribute(scratch: &Scratch, file: &str, lines: &str) -> Vec<u8> {
     let encoding: h5gauge_study::attrs::Encoding =
@@ -56,7 +56,7 @@ fn a_folder_is_reported_in_one_order_whatever_the_number_of_workers() {
 #[test]
 fn the_text_report_fits_a_narrow_terminal_and_all_shows_every_dataset() {
     let scratch = Scratch::new();
-    let file = hdf5::File::create(scratch.path("a.h5")).unwrap();
+    let file = unlocked().create(scratch.path("a.h5")).unwrap();
     for length in 1..=30 {
         file.new_dataset_builder()
             .with_data(&vec![0_u8; length])
