@@ -5,8 +5,8 @@ use h5gauge_file::{
     Attribute, Body, Container, Creation, Dataset, Description, Name, Object, ReadAt,
 };
 
-use crate::attrs::Shortcut;
 use crate::ffi::{self, Datatype, Kind};
+use crate::header_attributes::Shortcut;
 use crate::open::Opened;
 use crate::source::Parsed;
 use crate::walk::{Found, walk};
@@ -72,56 +72,11 @@ pub(crate) fn object(found: Found, leaves: usize, shortcut: &mut Shortcut<'_>) -
     Ok(Object { path, address, header, attributes, body })
 }
 
-fn attribute(object: &ffi::Object, name: Name, leaves: usize) -> Result<Attribute> {
+pub(crate) fn attribute(object: &ffi::Object, name: Name, leaves: usize) -> Result<Attribute> {
     let attribute = object.attribute(&name)?;
     let (datatype, space) = (attribute.datatype().clone(), attribute.space().clone());
     let elements = attribute.read(&mut Vec::new()).ok().map(|elements| elements.decode(leaves));
     let value = elements.and_then(|elements| space.nest(elements));
     let datatype_version = attribute.datatype_version()?;
     Ok(Attribute { name, creation_order: None, datatype, datatype_version, space, value })
-}
-
-#[cfg(test)]
-mod tests {
-    use h5gauge_study::attrs::probes;
-
-    use super::*;
-
-    /// Holds all that is taken from headers to what the library says, and counts those attributes.
-    fn agreeing(origin: &Origin) -> usize {
-        let Ok(opened) = origin.open() else { return 0 };
-        let (mut shortcut, mut count) = (Shortcut::new(&opened.medium), 0);
-        let compare = |Found { object, address, .. }| {
-            for leaves in [2, VALUE_LEAVES] {
-                for ours in shortcut.attributes(&object, address, leaves).1 {
-                    let theirs = attribute(&object, ours.name.clone(), leaves)?;
-                    assert_eq!(format!("{ours:?}"), format!("{theirs:?}"));
-                    count += usize::from(leaves == VALUE_LEAVES);
-                }
-            }
-            if shortcut.attributes(&object, address, 0).0.is_plain_dataset {
-                let theirs = ffi::Dataset::of(object)?.creation()?;
-                assert_eq!(format!("{:?}", Creation::contiguous()), format!("{theirs:?}"));
-            }
-            Ok(())
-        };
-        walk(&opened, compare).unwrap();
-        count
-    }
-
-    #[test]
-    fn headers_say_what_the_library_says_of_each_probe() {
-        let probes = probes();
-        let images = probes.iter().map(|it| crate::attrs::generate(it, &it.plan().unwrap()));
-        let count: usize = images.map(|image| agreeing(&Origin::image(image.unwrap().0))).sum();
-        assert!(count > probes.len() / 2);
-    }
-
-    #[test]
-    #[ignore = "`cargo xtask test` runs this when H5GAUGE_CORPUS is set"]
-    fn headers_say_what_the_library_says_of_public_files() {
-        let files = std::fs::read_dir(std::env::var_os("H5GAUGE_CORPUS").unwrap()).unwrap();
-        let count: usize = files.map(|file| agreeing(&Origin::Path(file.unwrap().path()))).sum();
-        assert!(count > 1000);
-    }
 }

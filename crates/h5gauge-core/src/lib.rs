@@ -15,6 +15,7 @@ mod describe;
 #[allow(unsafe_code)]
 mod ffi;
 pub mod fixture;
+mod header_attributes;
 mod medium;
 mod open;
 pub mod progress;

@@ -6,6 +6,8 @@
 #![forbid(unsafe_code)]
 
 pub mod advice;
+#[doc(hidden)]
+pub mod bucket;
 mod cache;
 mod causes;
 mod dataset;

@@ -8,7 +8,7 @@ const HIDDEN: &str = "…";
 pub const VARIABLE: &str = "URL";
 
 /// In lower case, if the name starts with one.
-fn scheme(name: &[u8]) -> Option<String> {
+pub(crate) fn scheme(name: &[u8]) -> Option<String> {
     let name = String::from_utf8_lossy(name);
     let (scheme, _) = name.trim_start().split_once("://")?;
     let is_word = scheme.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'+');
@@ -25,7 +25,7 @@ pub fn is_http(name: &[u8]) -> bool {
 }
 
 /// The scheme with its `://`, the user and password, the host and path, and the query.
-fn parts(url: &str) -> (&str, Option<&str>, &str, Option<&str>) {
+pub(crate) fn parts(url: &str) -> (&str, Option<&str>, &str, Option<&str>) {
     let url = url.trim();
     let (scheme, rest) = url.split_at(url.find("://").map_or(0, |at| at + 3));
     let authority = rest.split(['/', '?', '#']).next().unwrap_or_default();
@@ -88,30 +88,6 @@ pub fn file_name(url: &str) -> String {
         .filter(|it| !it.is_empty())
         .unwrap_or("file.h5")
         .into()
-}
-
-/// What to give in place of a URL that is not http(s), as a sentence without its stop.
-pub fn way_to_https(url: &str) -> String {
-    let (_, _, place, _) = parts(url);
-    let (bucket, key) = place.split_once('/').unwrap_or((place, "KEY"));
-    let quoted = |scheme: &str| crate::quote::quoted(&format!("{scheme}://{bucket}/{key}"));
-    let (public, signing) = match scheme(url.as_bytes()).unwrap_or_default().as_str() {
-        "s3" | "s3a" => (
-            format!("https://{bucket}.s3.amazonaws.com/{key}"),
-            format!("aws s3 presign {}", quoted("s3")),
-        ),
-        "gs" | "gcs" => (
-            format!("https://storage.googleapis.com/{bucket}/{key}"),
-            format!("gcloud storage sign-url {}", quoted("gs")),
-        ),
-        "az" | "abfs" | "abfss" | "wasb" | "wasbs" => (
-            "https://ACCOUNT.blob.core.windows.net/CONTAINER/BLOB".into(),
-            "az storage blob generate-sas --full-uri".into(),
-        ),
-        "file" => return "Give the file's path".into(),
-        _ => return "Give an https address of the file, or download it".into(),
-    };
-    format!("If the object is public, give {public}; otherwise the address that `{signing}` prints")
 }
 
 #[cfg(test)]

@@ -1,11 +1,9 @@
 //! Reads the attributes of any file, and writes each encoding of one.
 
-mod shortcut;
 mod write;
 
 use anyhow::Result;
 use h5gauge_file::attrs::Inventory;
-pub(crate) use shortcut::Shortcut;
 pub use write::generate;
 
 use crate::{Origin, describe};

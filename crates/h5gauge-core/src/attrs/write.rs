@@ -164,3 +164,52 @@ fn extended(number: f64) -> u128 {
         | u128::from(exponent) << 64
         | u128::from(significand)
 }
+
+#[cfg(test)]
+mod tests {
+    use h5gauge_file::Creation;
+    use h5gauge_study::attrs::probes;
+
+    use crate::describe::attribute;
+    use crate::header_attributes::Shortcut;
+    use crate::walk::{Found, walk};
+    use crate::{Origin, VALUE_LEAVES, ffi};
+
+    /// Holds all that is taken from headers to what the library says, and counts those attributes.
+    fn agreeing(origin: &Origin) -> usize {
+        let Ok(opened) = origin.open() else { return 0 };
+        let (mut shortcut, mut count) = (Shortcut::new(&opened.medium), 0);
+        let compare = |Found { object, address, .. }| {
+            for leaves in [2, VALUE_LEAVES] {
+                for ours in shortcut.attributes(&object, address, leaves).1 {
+                    let theirs = attribute(&object, ours.name.clone(), leaves)?;
+                    assert_eq!(format!("{ours:?}"), format!("{theirs:?}"));
+                    count += usize::from(leaves == VALUE_LEAVES);
+                }
+            }
+            if shortcut.attributes(&object, address, 0).0.is_plain_dataset {
+                let theirs = ffi::Dataset::of(object)?.creation()?;
+                assert_eq!(format!("{:?}", Creation::contiguous()), format!("{theirs:?}"));
+            }
+            Ok(())
+        };
+        walk(&opened, compare).unwrap();
+        count
+    }
+
+    #[test]
+    fn headers_say_what_the_library_says_of_each_probe() {
+        let probes = probes();
+        let images = probes.iter().map(|it| super::generate(it, &it.plan().unwrap()));
+        let count: usize = images.map(|image| agreeing(&Origin::image(image.unwrap().0))).sum();
+        assert!(count > probes.len() / 2);
+    }
+
+    #[test]
+    #[ignore = "`cargo xtask test` runs this when H5GAUGE_CORPUS is set"]
+    fn headers_say_what_the_library_says_of_public_files() {
+        let files = std::fs::read_dir(std::env::var_os("H5GAUGE_CORPUS").unwrap()).unwrap();
+        let count: usize = files.map(|file| agreeing(&Origin::Path(file.unwrap().path()))).sum();
+        assert!(count > 900, "{count}");
+    }
+}

@@ -9,8 +9,8 @@ use anyhow::Result;
 use h5gauge_file::check::{Absence, Elsewhere, Lead};
 use h5gauge_file::{Creation, Description, LinkTarget, Name, Object as Described};
 
-use crate::attrs::Shortcut;
 use crate::ffi::{Kind, Object};
+use crate::header_attributes::Shortcut;
 use crate::open::Opened;
 use crate::source::leaves_served_file;
 use crate::walk::Found;

@@ -10,9 +10,9 @@ use h5gauge_file::rewrite::Holding;
 use h5gauge_file::{self as file, Description, Name, Unreadable, Writer};
 use h5gauge_model::text::printable;
 
-use crate::attrs::Shortcut;
 use crate::chunks::each_chunk;
 use crate::ffi::{Dataset, Object, is_available};
+use crate::header_attributes::Shortcut;
 use crate::open::Opened;
 use crate::walk::{Found, find_dataset, walk};
 use crate::{Origin, VALUE_LEAVES, blame, describe, writers};

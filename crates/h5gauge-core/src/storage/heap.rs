@@ -10,8 +10,8 @@ use h5gauge_file::global_heap::SIGNATURE;
 use h5gauge_model::text;
 
 use super::{Tally, heap_values};
-use crate::attrs::Shortcut;
 use crate::ffi::{Dataset, HeapUse, Kind};
+use crate::header_attributes::Shortcut;
 use crate::source::{Allowance, ByteSource, Purpose, TooDear, Watcher, skip_for_url};
 use crate::walk::walk;
 

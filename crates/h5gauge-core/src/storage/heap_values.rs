@@ -4,9 +4,9 @@ use anyhow::{Result, ensure};
 use h5gauge_file::storage::DatasetStorage;
 use h5gauge_model::{Layout, Selection, Span};
 
-use crate::attrs::Shortcut;
 use crate::chunks::each_chunk;
 use crate::ffi::{Dataset, HeapUse, OverBudget, Reading};
+use crate::header_attributes::Shortcut;
 use crate::open::Opened;
 use crate::progress;
 use crate::source::Allowance;

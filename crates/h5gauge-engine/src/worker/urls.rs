@@ -4,7 +4,7 @@ use std::ffi::{OsStr, OsString};
 
 use anyhow::{Result, bail};
 use h5gauge_model::text::printable;
-use h5gauge_model::url;
+use h5gauge_model::{bucket, url};
 
 use super::request::Request;
 use crate::{Question, Subject};
@@ -46,7 +46,7 @@ pub(super) fn check(request: &Request) -> Result<()> {
             Some(name) => refuse(
                 Some(name),
                 "h5gauge reads only http and https",
-                &url::way_to_https(&name.to_string_lossy()),
+                &bucket::way_to_https(&name.to_string_lossy()),
             ),
             None => Ok(()),
         },

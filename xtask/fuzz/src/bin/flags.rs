@@ -9,7 +9,7 @@ use anyhow::Result;
 use h5gauge_file::Element;
 use h5gauge_file::rewrite::Recipe;
 use h5gauge_model::{
-    Dataset, Geometry, Pattern, PatternText, Reader, Selection, Workload, text, url,
+    Dataset, Geometry, Pattern, PatternText, Reader, Selection, Workload, bucket, text, url,
 };
 
 xtask_fuzz::target!(try_all);
@@ -39,8 +39,11 @@ fn try_all(bytes: &[u8]) {
 
 fn try_url(typed: &str) {
     const SIGNATURE: &str = "signature=0123456789";
-    let _ =
-        (url::is_concealed(typed.as_bytes()), url::has_password(typed), url::way_to_https(typed));
+    let _ = (
+        url::is_concealed(typed.as_bytes()),
+        url::has_password(typed),
+        bucket::way_to_https(typed),
+    );
     let name = url::file_name(typed);
     assert!(!name.contains('/') && !name.starts_with(['.', '-']), "{name}");
     if url::is_url(typed.as_bytes()) && !typed.contains(SIGNATURE) {
@@ -48,7 +51,8 @@ fn try_url(typed: &str) {
         let message = url::concealed_in(&format!("cannot open '{signed}'"), &signed);
         // A fragment is never sent, and so holds no signature.
         assert!(typed.contains('#') || !message.contains(SIGNATURE), "{message}");
-        for shown in [url::concealed(&signed), url::file_name(&signed), url::way_to_https(&signed)]
+        for shown in
+            [url::concealed(&signed), url::file_name(&signed), bucket::way_to_https(&signed)]
         {
             assert!(!shown.contains(SIGNATURE), "{shown}");
         }
