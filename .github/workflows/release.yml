@@ -55,8 +55,8 @@ jobs:
       - run: cargo xtask check-wheel target/dist/*.whl
       - name: Verify the studies with the archive's binary
         run: |
-          tar --extract --file target/dist/*.tar.gz --directory "$RUNNER_TEMP"
-          "$RUNNER_TEMP"/h5gauge-*/h5gauge verify
+          tar --extract --file target/dist/*.tar.gz --directory "$RUNNER_TEMP" --strip-components 1
+          "$RUNNER_TEMP/h5gauge" verify
       - uses: actions/upload-artifact@v7
         with:
           name: dist-${{ matrix.runner }}

@@ -65,7 +65,9 @@ def main(folder: Path) -> None:
     require(after <= 3, f"with the advised settings, listing the copy takes {after} requests")
     (usual,) = (it for it in costs["after"]["clients"] if it["name"] == "fsspec-http")
     listing(server, copy, 'f = h5py.File(fsspec.filesystem("http").open(url))', usual)
-    print(f"cloud: the requests of a listing go from {before} to {after}, and check fetches {real[1]:,} bytes")
+    print(
+        f"cloud: the requests of a listing go from {before} to {after}, and check fetches {real[1]:,} bytes"
+    )
 
 
 if __name__ == "__main__":

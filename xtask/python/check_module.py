@@ -54,11 +54,17 @@ def check_each_form_is_the_commands(url: str) -> None:
         ),
         f"writes {layout} --flush-every 1": h5gauge.writes(**array, flush_every=1),
         "advise scan.h5": h5gauge.advise("scan.h5"),
-        "advise scan.h5 /data --pattern rows --nbytes 0": h5gauge.advise("scan.h5", "/data", pattern="rows", nbytes=0),
+        "advise scan.h5 /data --pattern rows --nbytes 0": h5gauge.advise(
+            "scan.h5", "/data", pattern="rows", nbytes=0
+        ),
         "remote archive --client s3fs": h5gauge.remote("archive", client="s3fs"),
-        "remote scan.h5 /data --select :,5 --latency 9ms": h5gauge.remote("scan.h5", "/data", np.s_[:, 5], latency="9ms"),
+        "remote scan.h5 /data --select :,5 --latency 9ms": h5gauge.remote(
+            "scan.h5", "/data", np.s_[:, 5], latency="9ms"
+        ),
         "check scan.h5 --profile cloud": h5gauge.check("scan.h5", profile="cloud"),
-        "repack scan.h5 b.h5 --profile cloud --dry-run": h5gauge.repack("scan.h5", "b.h5", profile="cloud", dry_run=True),
+        "repack scan.h5 b.h5 --profile cloud --dry-run": h5gauge.repack(
+            "scan.h5", "b.h5", profile="cloud", dry_run=True
+        ),
         f"storage {url}": h5gauge.storage(url),
         f"remote {url}": h5gauge.remote(url),
         "repack scan.h5 b.h5 --chunks /data=1x2x3 --dry-run": h5gauge.repack(
