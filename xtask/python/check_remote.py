@@ -195,12 +195,14 @@ PROGRAM = """import fsspec, h5py, sys
 fs, url = fsspec.filesystem("http"), sys.argv[1]
 {}
 with h5py.File(remote) as file:
-    file["g/v5"][:, 50]
+    file["cube"][:, 30]
 """
 
 
 def check_recorded(server: RangeServer) -> None:
-    path, trace = server.folder / "advice-1.h5", server.folder / "job.trace"
+    path, trace = server.folder / "index-in-front.h5", server.folder / "job.trace"
+    with h5py.File(path, "w", meta_block_size=MIB) as file:
+        file.create_dataset("cube", data=np.ones((100, 60, 256)), chunks=(1, 1, 256))
 
     def advice(opening: str) -> tuple[Any, Ranges]:
         program = [sys.executable, "-c", PROGRAM.format(opening), server.url(path) + "?Signature=secret"]
