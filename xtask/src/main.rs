@@ -50,8 +50,12 @@ enum Task {
         #[command(flatten)]
         patience: Patience,
     },
-    /// Start a study of reads, storage or attributes
-    New { kind: String, slug: String },
+    /// Start a study
+    New {
+        #[arg(value_parser = h5gauge_study::KNOWN_KINDS.map(|kind| kind.0))]
+        kind: String,
+        slug: String,
+    },
     /// Run the tests
     Test,
     /// Run rustfmt, clippy, ruff, mypy and actionlint

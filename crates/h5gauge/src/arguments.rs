@@ -42,7 +42,7 @@ pub(crate) enum Command {
     Repack(Box<repack::Arguments>),
     /// Run a program unchanged, and record which HDF5 reads and writes it makes
     #[command(
-        after_help = "Examples:\n  h5gauge record --output job.trace -- python job.py\n  h5gauge reads --trace job.trace"
+        after_help = "Examples:\n  h5gauge record --output job.trace -- python job.py\n  h5gauge advise --trace job.trace"
     )]
     Record {
         /// Where to write the trace

@@ -4,7 +4,6 @@ use std::ffi::OsString;
 
 use anyhow::Result;
 use h5gauge_engine::worker::{self, Reply, Request, Worker};
-use indicatif::ProgressBar;
 use serde::de::DeserializeOwned;
 
 use crate::flags::Files;
@@ -37,10 +36,7 @@ pub(crate) fn for_each_file<T: DeserializeOwned + Send + 'static>(
 ) -> Result<Outcome> {
     let requests: Vec<_> =
         worker::find_files(&files.paths).into_iter().map(|file| file.map(&request)).collect();
-    let bar = match requests.len() {
-        0 | 1 => ProgressBar::hidden(),
-        total => output::progress_bar(total as u64, "files"),
-    };
+    let bar = output::files_bar(requests.len());
     let mut worst = Outcome::Done;
     worker::for_each(requests, files.jobs.map(usize::from), timeout, |reply| {
         let outcome = bar.suspend(|| match reply {

@@ -225,6 +225,10 @@ pub(crate) fn progress_bar(total: u64, unit: &str) -> ProgressBar {
     bar(total, &format!("{{human_pos}}/{{human_len}} {unit}"))
 }
 
+pub(crate) fn files_bar(files: usize) -> ProgressBar {
+    if files > 1 { progress_bar(files as u64, "files") } else { ProgressBar::hidden() }
+}
+
 /// For work that has no unit which people would count.
 pub(crate) fn percent_bar(total: u64) -> ProgressBar {
     bar(total, "{percent}%")

@@ -83,16 +83,12 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
         !shapes_only || (save.is_none() && study.is_none()),
         "--save and --study are about the cache, so they need chunks and one pattern"
     );
-    ensure!(
-        save.is_none() || question.subject.path().is_some(),
-        "--save needs a file or a trace, which names the dataset"
-    );
     let is_served = question.subject.path().is_some_and(|it| url::is_url(it.as_encoded_bytes()));
     ensure!(
         !is_served || (save.is_none() && study.is_none()),
         "--save and --study name a local file. Download this one, and give its path"
     );
-    save.as_deref().map(settings::check_destination).transpose()?;
+    check_saving(save.as_deref(), &question)?;
 
     let options = AdviceOptions { max_cache: *max_cache, max_chunk: *max_chunk, shapes_only };
     let request = Request::Advise(question.clone(), options);
@@ -132,17 +128,20 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
 fn advise_on_writes(arguments: &Arguments) -> Result<Outcome> {
     let Arguments { save, check, reading, reporting, .. } = arguments;
     let question = super::writes::described(reading, reporting)?;
-    ensure!(
-        save.is_none() || question.subject.path().is_some(),
-        "--save needs a file or a trace, which names the dataset"
-    );
-    save.as_deref().map(settings::check_destination).transpose()?;
+    check_saving(save.as_deref(), &question)?;
     let answers = ask_about_writes(arguments, question)?;
     if let Some(path) = save {
         save_settings(path, caches_for(&answers))?;
     }
     super::writes::print("advise", *reporting, &answers)?;
     Ok(Outcome::of_check(!check || caches_for(&answers).next().is_none()))
+}
+
+fn check_saving(save: Option<&Path>, question: &Question) -> Result<()> {
+    let Some(path) = save else { return Ok(()) };
+    let is_named = question.subject.path().is_some();
+    ensure!(is_named, "--save needs a file or a trace, which names the dataset");
+    settings::check_destination(path)
 }
 
 fn ask_about_writes(arguments: &Arguments, about: Question) -> Result<WriteAnswers> {

@@ -10,12 +10,12 @@ use h5gauge_file::Fetching;
 use h5gauge_file::check::{FINDINGS, Policy, Report, Severity, Summary};
 use h5gauge_file::observed::KNOWN_READERS;
 use h5gauge_report::github;
-use indicatif::ProgressBar;
 
-use crate::flags::{Files, OutputFormat, Reporting};
+use crate::flags::{Files, OutputFormat, Reporting, profile};
 use crate::outcome::Outcome;
 use crate::output::{self, Printer};
 use crate::views::{headline_of, summary_of};
+use h5gauge_engine::repack::Profile;
 
 /// Say what is wrong with a file or an archive, and who can open it
 #[derive(clap::Args)]
@@ -36,8 +36,8 @@ pub(crate) struct Arguments {
     /// convention is for]
     #[arg(long = "reader", value_name = "NAME", value_parser = KNOWN_READERS)]
     readers: Vec<String>,
-    /// Hold files to these rules too
-    #[arg(long, value_enum)]
+    /// Hold files to the rules for a bucket too, or to CMIP7's
+    #[arg(long, value_name = "NAME", value_parser = profile())]
     profile: Option<Profile>,
     /// Decode every chunk, and name those that are corrupt
     #[arg(long)]
@@ -53,14 +53,6 @@ pub(crate) struct Arguments {
     settings: Option<PathBuf>,
     #[command(flatten)]
     reporting: Reporting,
-}
-
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum Profile {
-    /// Metadata and chunks that take few requests from a bucket
-    Cloud,
-    /// The packing that every CMIP7 file must have
-    Cmip7,
 }
 
 impl Arguments {
@@ -114,10 +106,7 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
             gate.take(report)
         })?;
     }
-    let bar = match found.len() {
-        0 | 1 => ProgressBar::hidden(),
-        total => output::progress_bar(total as u64, "files"),
-    };
+    let bar = output::files_bar(found.len());
     let options =
         Options { policy, deep, jobs: files.jobs.map(usize::from), timeout: reporting.timeout };
     check::each_report(found, &options, |report| {

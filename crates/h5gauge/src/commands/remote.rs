@@ -40,6 +40,9 @@ pub(crate) struct Arguments {
     /// Give each request's range of bytes too
     #[arg(long)]
     ranges: bool,
+    /// Worker processes, for a folder [default: one for each core]
+    #[arg(long, short, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=256))]
+    jobs: Option<u16>,
 
     /// A cache, or a product with its defaults [default: fsspec-http]
     #[arg(long, value_name = "NAME", value_parser = PossibleValuesParser::new(Client::ALL.iter().map(|it| it.name())).try_map(|name| name.parse::<Client>()), help_heading = "Client")]
@@ -124,7 +127,7 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
         }
         None => {
             let task = arguments.task()?;
-            let files = Files { paths: Vec::from_iter(arguments.path), jobs: None };
+            let files = Files { paths: Vec::from_iter(arguments.path), jobs: arguments.jobs };
             let request = |file| Request::Remote { file, task: task.clone(), options };
             for_each_file(&files, timeout, request, |reply: Reply<RemoteReport>| {
                 printer.after(reply.fetching).print(&reply.answer).map(|()| Outcome::Done)

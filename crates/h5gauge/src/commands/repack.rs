@@ -5,13 +5,13 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
-use clap::builder::{OsStringValueParser, PossibleValuesParser, TypedValueParser};
+use clap::builder::{OsStringValueParser, TypedValueParser};
 use h5gauge_engine::Weighted;
 use h5gauge_engine::repack::{FilterChoice, Order, Profile, RepackReport};
 use h5gauge_engine::worker::{Request, Worker};
 use h5gauge_model::{limits, text};
 
-use crate::flags::{Reporting, dims, weighted};
+use crate::flags::{Reporting, dims, profile, weighted};
 use crate::outcome::Outcome;
 use crate::output::{self, Printer};
 
@@ -56,7 +56,7 @@ pub(crate) struct Arguments {
     #[arg(long, conflicts_with = "pattern", help_heading = "Layout")]
     trace: Option<OsString>,
     /// Lay it out for reading from a bucket, or to CMIP7's rules
-    #[arg(long, value_parser = PossibleValuesParser::new(["cloud", "cmip7"]).map(profile), help_heading = "Layout")]
+    #[arg(long, value_name = "NAME", value_parser = profile(), help_heading = "Layout")]
     profile: Option<Profile>,
     /// Make each small chunked dataset contiguous, where that takes less room
     #[arg(long, help_heading = "Layout")]
@@ -72,10 +72,6 @@ pub(crate) struct Arguments {
     drop_pages: bool,
     #[command(flatten)]
     reporting: Reporting,
-}
-
-fn profile(name: String) -> Profile {
-    if name == "cloud" { Profile::Cloud } else { Profile::Cmip7 }
 }
 
 /// A dataset's name, and what follows the `=` at this position.

@@ -7,6 +7,8 @@ mod writing;
 use std::path::PathBuf;
 
 use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use h5gauge_engine::repack::Profile;
 use h5gauge_model::limits;
 pub(crate) use network::{bandwidth, latency};
 pub(crate) use reading::{Cache, Patterns, Reading, dims, weighted};
@@ -35,6 +37,17 @@ impl OutputFormat {
     }
 }
 
+pub(crate) fn profile() -> impl TypedValueParser<Value = Profile> {
+    let named = |name: String| if name == "cloud" { Profile::Cloud } else { Profile::Cmip7 };
+    PossibleValuesParser::new(["cloud", "cmip7"]).map(named)
+}
+
+/// It may have its unit, as `--latency` must.
+fn timeout(typed: &str) -> Result<u64, &'static str> {
+    let seconds = typed.trim().trim_end_matches('s').trim().parse::<u32>().ok();
+    seconds.filter(|it| *it > 0).map(u64::from).ok_or("give whole seconds from 1, as in 60 or 60s")
+}
+
 #[derive(Args)]
 pub(crate) struct Root {
     /// The workspace
@@ -45,7 +58,7 @@ pub(crate) struct Root {
 #[derive(Args)]
 pub(crate) struct Patience {
     /// Give up on a study's file after libhdf5 has made no progress for this long
-    #[arg(long, value_name = "SECONDS", default_value_t = limits::DEFAULT_STALL_SECONDS, value_parser = clap::value_parser!(u64).range(1..1 << 32))]
+    #[arg(long, value_name = "SECONDS", default_value_t = limits::DEFAULT_STALL_SECONDS, value_parser = timeout)]
     pub(crate) timeout: u64,
 }
 
@@ -58,7 +71,7 @@ pub(crate) struct Reporting {
     #[arg(long)]
     pub(crate) all: bool,
     /// Give up on a file after libhdf5, or a server, has made no progress for this long
-    #[arg(long, value_name = "SECONDS", default_value_t = limits::DEFAULT_STALL_SECONDS, value_parser = clap::value_parser!(u64).range(1..1 << 32))]
+    #[arg(long, value_name = "SECONDS", default_value_t = limits::DEFAULT_STALL_SECONDS, value_parser = timeout)]
     pub(crate) timeout: u64,
 }
 

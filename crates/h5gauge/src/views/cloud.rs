@@ -1,5 +1,6 @@
 //! What a rewrite for a bucket saves each client.
 
+use super::capitalised;
 use h5gauge_engine::repack::{Cloud, Compared};
 use h5gauge_model::quote::shell_path;
 use h5gauge_model::remote::Cost;
@@ -35,7 +36,5 @@ fn table(task: &Compared) -> [Block; 2] {
     let titles =
         ["client", ">requests before", ">fetched", ">time", ">requests after", ">fetched", ">time"];
     let titles = if task.after.is_some() { &titles[..] } else { &titles[..4] };
-    let mut heading = task.title();
-    heading[..1].make_ascii_uppercase();
-    [Block::Heading(heading), Block::Table(Grid::new(titles, rows))]
+    [Block::Heading(capitalised(task.title())), Block::Table(Grid::new(titles, rows))]
 }

@@ -2,14 +2,15 @@
 
 use h5gauge_engine::{Change, Fix, Language};
 use h5gauge_model::CacheSettings;
-use h5gauge_model::advice::{Blocks, GROWTH, Rewrite, SHORT_LIST};
+use h5gauge_model::advice::{Blocks, GROWTH, Rewrite, SHORT_LIST, Slowdown};
 use h5gauge_model::remote::Network;
 use h5gauge_model::text::{self, about, bytes, counted, duration};
 use h5gauge_report::Block;
 
+use super::capitalised;
 use super::remote::network;
 
-fn cache(cache: &CacheSettings) -> String {
+pub(super) fn cache(cache: &CacheSettings) -> String {
     match cache.nbytes {
         0 => "turn the cache off".into(),
         _ => format!(
@@ -49,7 +50,7 @@ fn action(fix: &Fix) -> String {
             format!("give the {} of the group {group} an index", counted(*links, "name"))
         }
     };
-    words[..1].to_uppercase() + &words[1..]
+    capitalised(words)
 }
 
 pub(super) fn headline(fix: &Fix) -> String {
@@ -71,6 +72,14 @@ fn setting(fix: &Fix) -> String {
     }
 }
 
+pub(super) fn slower_reads(worse: &[Slowdown]) -> String {
+    let each = worse.iter().map(|it| format!("{} {} times", it.pattern, about(it.times)));
+    match worse {
+        [] => "No usual read gets slower.".into(),
+        _ => format!("One read gets slower for: {}.", text::joined(each, ", ")),
+    }
+}
+
 fn rewrite(rewrite: &Rewrite) -> String {
     let size = match rewrite.growth {
         growth if growth > GROWTH => format!("becomes {} times as large", about(growth)),
@@ -82,11 +91,7 @@ fn rewrite(rewrite: &Rewrite) -> String {
         Some(false) => ", if it compresses as well as now",
         None => "",
     };
-    let worse = rewrite.worse.iter().map(|it| format!("{} {} times", it.pattern, about(it.times)));
-    let others = match rewrite.worse.is_empty() {
-        true => "No usual pattern gets slower.".into(),
-        false => format!("One read gets slower for: {}.", text::joined(worse, ", ")),
-    };
+    let others = slower_reads(&rewrite.worse);
     format!(
         "Rewriting takes about {}, and the dataset {size}{basis}. {others}",
         duration(rewrite.rewrite_seconds)

@@ -23,8 +23,8 @@ pub(crate) use attrs::AttrsView;
 pub(crate) use check::headline_of;
 pub(crate) use chunks::print_with_chunks;
 pub(crate) use filters::FiltersView;
-use h5gauge_model::text;
-use h5gauge_report::Block;
+use h5gauge_model::{Evidence, text};
+use h5gauge_report::{Block, Grid};
 use serde_json::Value;
 pub(crate) use written::ReadsAndWrites;
 
@@ -61,6 +61,24 @@ fn warnings(warnings: &[String], reporting: &Reporting) -> Option<Block> {
 
 fn facts(pairs: impl IntoIterator<Item = (&'static str, String)>) -> Block {
     Block::Facts(pairs.into_iter().map(|(name, value)| (name.into(), value)).collect())
+}
+
+fn cause_block(name: &str, detail: String) -> Block {
+    Block::Finding { title: name.into(), lines: vec![detail], code: None }
+}
+
+/// A cost with no amount has no row.
+fn cost_table<const N: usize>(costs: [(&str, Option<String>, Evidence); N]) -> Block {
+    let row = |(name, amount, evidence): (&str, Option<String>, Evidence)| {
+        Some(vec![name.into(), amount?, evidence.name().into()])
+    };
+    Block::Table(Grid::new(&["cost", ">amount", "evidence"], costs.into_iter().filter_map(row)))
+}
+
+/// For words of our own, which start with an ASCII letter.
+fn capitalised(mut words: String) -> String {
+    words[..1].make_ascii_uppercase();
+    words
 }
 
 /// The keys of both objects. Those of `extra` win.

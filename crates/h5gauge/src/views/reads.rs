@@ -3,10 +3,10 @@
 use h5gauge_engine::{ReadsReport, Setup};
 use h5gauge_model::text::{self, bytes, count, counted};
 use h5gauge_model::{Evidence, Explanation};
-use h5gauge_report::{Block, Document, Grid, charts};
+use h5gauge_report::{Block, Document, charts};
 use serde_json::{Value, json};
 
-use super::{facts, merged};
+use super::{cause_block, cost_table, facts, merged};
 use crate::flags::Reporting;
 use crate::output::Report;
 
@@ -54,11 +54,7 @@ pub(super) fn setup(report: &ReadsReport) -> Block {
 }
 
 pub(super) fn causes(explanation: &Explanation) -> impl Iterator<Item = Block> {
-    explanation.causes.iter().map(|cause| Block::Finding {
-        title: cause.cause.name().into(),
-        lines: vec![cause.detail.clone()],
-        code: None,
-    })
+    explanation.causes.iter().map(|cause| cause_block(cause.cause.name(), cause.detail.clone()))
 }
 
 pub(super) fn pictures(explanation: &Explanation) -> Vec<Block> {
@@ -82,39 +78,32 @@ pub(super) fn pictures(explanation: &Explanation) -> Vec<Block> {
 impl Report for ReadsReport {
     fn document(&self, _: &Reporting) -> Document {
         let it = &self.explanation;
-        let row = |name: &str, figure: Option<String>, evidence: Evidence| {
-            figure.map(|figure| vec![name.to_owned(), figure, evidence.name().into()])
-        };
         let derived =
             |usual| if it.evidence == Evidence::Extrapolated { it.evidence } else { usual };
         let rows = [
-            row("Raw reads", it.raw_reads.map(count), it.evidence),
-            row(
+            ("Raw reads", it.raw_reads.map(count), it.evidence),
+            (
                 "  of whole chunks",
                 it.raw_chunk_reads
                     .filter(|whole| it.fewest_reads.is_some() && Some(*whole) != it.raw_reads)
                     .map(count),
                 it.evidence,
             ),
-            row("Fewest possible", it.fewest_reads.map(count), derived(Evidence::Inferred)),
-            row("Selected", Some(bytes(it.selected_bytes)), derived(Evidence::Inferred)),
-            row("Fetched", it.raw_bytes.map(bytes), it.evidence),
-            row(
+            ("Fewest possible", it.fewest_reads.map(count), derived(Evidence::Inferred)),
+            ("Selected", Some(bytes(it.selected_bytes)), derived(Evidence::Inferred)),
+            ("Fetched", it.raw_bytes.map(bytes), it.evidence),
+            (
                 "Decoded",
                 it.decoded_bytes.filter(|decoded| *decoded > 0).map(bytes),
                 derived(Evidence::Inferred),
             ),
-            row(
+            (
                 "Peak cache memory",
                 it.fewest_reads.map(|_| bytes(it.peak_cache_bytes)),
                 derived(Evidence::Predicted),
             ),
         ];
-        let mut blocks = vec![
-            Block::Lead(it.verdict.clone()),
-            setup(self),
-            Block::Table(Grid::new(&["cost", ">amount", "evidence"], rows.into_iter().flatten())),
-        ];
+        let mut blocks = vec![Block::Lead(it.verdict.clone()), setup(self), cost_table(rows)];
         blocks.extend((!it.causes.is_empty()).then(|| Block::Heading("Causes".into())));
         blocks.extend(causes(it).chain(pictures(it)));
         blocks.extend(self.about.notes.iter().cloned().map(Block::Note));

@@ -7,7 +7,7 @@ use h5gauge_model::text::{self, about, bytes, count, counted, duration};
 use h5gauge_report::{Block, Document, Grid, charts};
 use serde_json::{Value, json};
 
-use super::{facts, merged, more, room};
+use super::{cause_block, facts, merged, more, room};
 use crate::flags::Reporting;
 use crate::output::Report;
 
@@ -309,11 +309,9 @@ impl Report for RemoteReport {
                 ),
             ]),
         ];
-        blocks.extend(self.causes.iter().map(|cause| Block::Finding {
-            title: cause.cause.name().into(),
-            lines: vec![detail(self, cause)],
-            code: None,
-        }));
+        blocks.extend(
+            self.causes.iter().map(|cause| cause_block(cause.cause.name(), detail(self, cause))),
+        );
         blocks.extend(it.page_buffer_may_fail.then(|| Block::Finding {
             title: "Use no page buffer".into(),
             lines: vec![

@@ -105,8 +105,11 @@ impl Report for Survey {
             )
         });
         let readers = if let [only] = self.readers[..] { only.name() } else { "each reader" };
+        let how =
+            if self.evidence == Evidence::Extrapolated { "Extrapolated" } else { "Predicted" };
+        let cache = if flags.is_empty() { "'s defaults".into() } else { format!(", with{flags}") };
         blocks.push(Block::Note(format!(
-            "{} for rows, columns, frames and time series under {readers}{}{flags}. Other files, such as a virtual dataset's sources, are not checked.{}", if self.evidence == Evidence::Extrapolated { "Extrapolated" } else { "Predicted" }, if flags.is_empty() { "'s defaults" } else { ", with" },
+            "{how} for rows, columns, frames and time series under {readers}{cache}. Other files, such as a virtual dataset's sources, are not checked.{}",
             skipped.unwrap_or_default()
         )));
         Document { title: self.file.clone(), blocks }

@@ -6,7 +6,7 @@ use h5gauge_report::{Block, Document, Grid};
 use serde_json::Value;
 
 use super::reads::{OfDataset, title};
-use super::{facts, fixes, more, remote, room};
+use super::{cause_block, facts, fixes, more, remote, room};
 use crate::flags::Reporting;
 use crate::output::Report;
 
@@ -128,11 +128,12 @@ impl<T: OfDataset> Report for Answers<T> {
         let mut blocks = vec![Block::Lead(text::joined([opening].into_iter().chain(best), " "))];
         if let Some(program) = &self.program {
             blocks.push(times(program, &reports));
-            blocks.extend(program.causes.iter().map(|cause| Block::Finding {
-                title: cause.cause.name().into(),
-                lines: vec![cause.detail.clone()],
-                code: None,
-            }));
+            blocks.extend(
+                program
+                    .causes
+                    .iter()
+                    .map(|cause| cause_block(cause.cause.name(), cause.detail.clone())),
+            );
         }
         blocks.extend(remote::in_a_program(&self.remote));
         if let Some(worst) = reports.first().filter(|_| self.fixes.is_some()) {
@@ -143,11 +144,11 @@ impl<T: OfDataset> Report for Answers<T> {
                 .iter()
                 .filter(|it| of_program().all(|said| said.cause != it.cause));
             let name = text::shortened(worst.about.dataset.as_deref().unwrap_or_default(), 40);
-            blocks.extend(own.map(|cause| Block::Finding {
-                title: cause.cause.name().into(),
-                lines: vec![format!("{name}: {}", cause.detail)],
-                code: None,
-            }));
+            blocks.extend(
+                own.map(|cause| {
+                    cause_block(cause.cause.name(), format!("{name}: {}", cause.detail))
+                }),
+            );
         }
         let fixes = self.fixes.as_deref().unwrap_or_default();
         let shown = room(reporting, 3);

@@ -1,5 +1,6 @@
 //! Fixes for writes, best first, each with its gain and its price.
 
+use super::{capitalised, fixes};
 use h5gauge_engine::writes::WriteFix;
 use h5gauge_model::text::{self, about, bytes, count, counted, duration};
 use h5gauge_model::writes::{Fix, Plan};
@@ -22,12 +23,10 @@ fn action(plan: &Plan) -> String {
             .map(|shape| format!("give it the shape {} from the start", text::shape(shape))),
         plan.flush_every.map(|every| format!("flush after every {}", counted(every, "write"))),
         plan.keep_open.then(|| "keep the dataset open".into()),
-        plan.cache.map(|it| {
-            format!("set the cache to {} with {}", bytes(it.nbytes), counted(it.nslots, "slot"))
-        }),
+        plan.cache.as_ref().map(fixes::cache),
     ];
     let words = text::joined(parts.into_iter().flatten(), ", and ");
-    words[..1].to_uppercase() + &words[1..]
+    capitalised(words)
 }
 
 pub(super) fn headline(fix: &WriteFix) -> String {
@@ -50,11 +49,7 @@ fn crash(fix: &Fix) -> Option<String> {
 
 fn later_reads(fix: &Fix) -> Option<String> {
     let [now, after] = fix.read_seconds?.map(duration);
-    let worse = fix.worse.iter().map(|it| format!("{} {} times", it.pattern, about(it.times)));
-    let others = match fix.worse.is_empty() {
-        true => "No usual read gets slower.".into(),
-        false => format!("One read gets slower for: {}.", text::joined(worse, ", ")),
-    };
+    let others = fixes::slower_reads(&fix.worse);
     Some(format!(
         "The later reads take about {after} in place of {now}; --then-read names yours. {others} A dataset that exists already needs `h5gauge repack`."
     ))

@@ -3,11 +3,11 @@
 use h5gauge_engine::writes::WritesReport;
 use h5gauge_model::Evidence;
 use h5gauge_model::text::{self, bytes, count, counted, duration};
-use h5gauge_report::{Block, Document, Grid};
+use h5gauge_report::{Block, Document};
 use serde_json::{Value, json};
 
 use super::reads::{array, title};
-use super::{facts, merged, write_fixes};
+use super::{cause_block, cost_table, facts, merged, write_fixes};
 use crate::flags::Reporting;
 use crate::output::Report;
 
@@ -32,23 +32,20 @@ fn setup(WritesReport { about, habits, explanation: it, .. }: &WritesReport) -> 
 
 fn costs(report: &WritesReport) -> Block {
     let it = &report.explanation;
-    let row = |name: &str, figure: Option<String>, evidence: Evidence| {
-        figure.map(|figure| vec![name.to_owned(), figure, evidence.name().into()])
-    };
     let derived =
         if it.evidence == Evidence::Extrapolated { it.evidence } else { Evidence::Inferred };
     let under_swmr = report.dead_bytes_under_swmr.filter(|_| !report.habits.swmr);
     let rows = [
-        row("Raw writes", it.raw_writes.map(count), it.evidence),
-        row("Fewest possible", it.fewest_writes.map(count), derived),
-        row("Read back", it.raw_reads.map(count), it.evidence),
-        row("Selected", Some(bytes(it.selected_bytes)), derived),
-        row("Encoded", it.encoded_bytes.filter(|encoded| *encoded > 0).map(bytes), derived),
-        row("File", report.file_bytes.map(bytes), Evidence::Measured),
-        row("Dead space", report.dead_bytes.map(bytes), Evidence::Measured),
-        row("  under SWMR", under_swmr.map(bytes), Evidence::Measured),
+        ("Raw writes", it.raw_writes.map(count), it.evidence),
+        ("Fewest possible", it.fewest_writes.map(count), derived),
+        ("Read back", it.raw_reads.map(count), it.evidence),
+        ("Selected", Some(bytes(it.selected_bytes)), derived),
+        ("Encoded", it.encoded_bytes.filter(|encoded| *encoded > 0).map(bytes), derived),
+        ("File", report.file_bytes.map(bytes), Evidence::Measured),
+        ("Dead space", report.dead_bytes.map(bytes), Evidence::Measured),
+        ("  under SWMR", under_swmr.map(bytes), Evidence::Measured),
     ];
-    Block::Table(Grid::new(&["cost", ">amount", "evidence"], rows.into_iter().flatten()))
+    cost_table(rows)
 }
 
 fn dead_space(report: &WritesReport) -> Option<String> {
@@ -73,11 +70,11 @@ pub(super) fn notes(report: &WritesReport) -> impl Iterator<Item = Block> {
 }
 
 pub(super) fn causes(report: &WritesReport) -> impl Iterator<Item = Block> {
-    report.explanation.causes.iter().map(|cause| Block::Finding {
-        title: cause.cause.name().into(),
-        lines: vec![cause.detail.clone()],
-        code: None,
-    })
+    report
+        .explanation
+        .causes
+        .iter()
+        .map(|cause| cause_block(cause.cause.name(), cause.detail.clone()))
 }
 
 impl Report for WritesReport {
