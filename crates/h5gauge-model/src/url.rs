@@ -73,8 +73,10 @@ pub fn concealed_in(text: &str, argument: &str) -> String {
     let (_, user, _, query) = parts(argument);
     let user = user.map(|it| (format!("{it}@"), format!("{HIDDEN}@")));
     let query = query.map(|it| (format!("?{it}"), format!("?{HIDDEN}")));
-    let secrets = user.into_iter().chain(query).filter(|(secret, _)| secret.len() > 1);
-    secrets.fold(text.into(), |text, (secret, mark)| {
+    let mut secrets = Vec::from_iter(user.into_iter().chain(query).filter(|it| it.0.len() > 1));
+    // One may hold the other, and would not be found once that had been replaced.
+    secrets.sort_by_key(|(secret, _)| std::cmp::Reverse(secret.len()));
+    secrets.into_iter().fold(text.into(), |text, (secret, mark)| {
         text.replace(&secret, &mark).replace(&*printable(&secret), &mark)
     })
 }
@@ -114,6 +116,8 @@ mod tests {
         let text =
             concealed_in("'https://me:pw@h/a?sig=1': what?", "--trace=https://me:pw@h/a?sig=1");
         assert_eq!(text, "'https://…@h/a?…': what?");
+        let repeats_its_user = "https://me@h/a?from=me@h&sig=1";
+        assert_eq!(concealed_in(repeats_its_user, repeats_its_user), "https://…@h/a?…");
     }
 
     #[test]
