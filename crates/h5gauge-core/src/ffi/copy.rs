@@ -98,8 +98,7 @@ impl File {
                 strategy = H5F_fspace_strategy_t::H5F_FSPACE_STRATEGY_PAGE;
                 plain!(H5Pset_file_space_page_size(creation.0, bytes))?;
             }
-            // SAFETY: no pointer is passed.
-            checked(|| unsafe { H5Pset_file_space_strategy(creation.0, strategy, 0, 1) })?;
+            plain!(H5Pset_file_space_strategy(creation.0, strategy, 0_u8, 1_u64))?;
             plain!(H5Pset_istore_k(creation.0, INDEX_HALF_NODE))?;
         }
         // SAFETY: the name ends in NUL.
@@ -174,8 +173,8 @@ impl File {
             let is_contiguous = described.creation.layout == Layout::Contiguous
                 && !described.creation.is_external();
             if change.is_some() || allocate_late && is_contiguous {
-                set_layout(&list, H5D_layout_t::H5D_CONTIGUOUS)?;
-                set_allocation(&list, H5D_alloc_time_t::H5D_ALLOC_TIME_LATE)?;
+                plain!(H5Pset_layout(list.0, H5D_layout_t::H5D_CONTIGUOUS))?;
+                plain!(H5Pset_alloc_time(list.0, H5D_alloc_time_t::H5D_ALLOC_TIME_LATE))?;
             }
             return create(original.space.id.0).map(Object);
         };
@@ -191,7 +190,7 @@ impl File {
             && described.creation.filters.is_empty()
             && !described.datatype.is_indirect();
         if allocate_late || !is_rewritten_in_place {
-            set_allocation(&list, H5D_alloc_time_t::H5D_ALLOC_TIME_INCR)?;
+            plain!(H5Pset_alloc_time(list.0, H5D_alloc_time_t::H5D_ALLOC_TIME_INCR))?;
         }
         let (dims, limits) = (described.space.shape(), &described.space.max_dims);
         let limits: Vec<u64> = limits.iter().map(|max| max.unwrap_or(H5S_UNLIMITED)).collect();
@@ -210,16 +209,6 @@ impl File {
             Ok(Object(made))
         }
     }
-}
-
-fn set_layout(list: &Id, layout: H5D_layout_t) -> Result<()> {
-    // SAFETY: no pointer is passed.
-    checked(|| unsafe { H5Pset_layout(list.0, layout) }).map(drop)
-}
-
-fn set_allocation(list: &Id, time: H5D_alloc_time_t) -> Result<()> {
-    // SAFETY: no pointer is passed.
-    checked(|| unsafe { H5Pset_alloc_time(list.0, time) }).map(drop)
 }
 
 fn set_filters(list: &Id, dataset: &file::Dataset, change: Option<&Change>) -> Result<()> {

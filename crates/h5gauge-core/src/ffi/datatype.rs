@@ -76,8 +76,7 @@ impl Datatype {
         plain!(H5Tset_precision(made.0.0, 80_usize))?;
         plain!(H5Tset_fields(made.0.0, 79_usize, 64_usize, 15_usize, 0_usize, 64_usize))?;
         plain!(H5Tset_ebias(made.0.0, 16383_usize))?;
-        // SAFETY: no pointer is passed.
-        checked(|| unsafe { H5Tset_norm(made.0.0, H5T_norm_t::H5T_NORM_NONE) })?;
+        plain!(H5Tset_norm(made.0.0, H5T_norm_t::H5T_NORM_NONE))?;
         Ok(made)
     }
 

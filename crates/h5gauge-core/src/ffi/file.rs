@@ -120,8 +120,7 @@ impl File {
         }
         if let Some(bytes) = allocation.and_then(|it| it.page_bytes) {
             let strategy = H5F_fspace_strategy_t::H5F_FSPACE_STRATEGY_PAGE;
-            // SAFETY: no pointer is passed.
-            checked(|| unsafe { H5Pset_file_space_strategy(creation.0, strategy, 0, 1) })?;
+            plain!(H5Pset_file_space_strategy(creation.0, strategy, 0_u8, 1_u64))?;
             plain!(H5Pset_file_space_page_size(creation.0, bytes))?;
         }
         let draft = Rc::<Draft>::default();

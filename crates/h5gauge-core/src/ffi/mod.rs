@@ -36,6 +36,7 @@ pub(crate) use file::{Allocation, File, FileSizes, Merging};
 pub(crate) use filters::{decodes_counted, is_available};
 use hdf5_sys::h5e::{H5E_DEFAULT, H5E_direction_t, H5E_error2_t, H5Ewalk2};
 use hdf5_sys::h5i::{H5Idec_ref, hid_t};
+use hdf5_sys::{h5d, h5f, h5s, h5t};
 pub(crate) use memory::{Elements, HeapUse, decode_plain};
 pub(crate) use object::{Kind, Object, ObjectSizes};
 pub(crate) use references::Lead;
@@ -118,13 +119,10 @@ macro_rules! by_value {
     ($($kind:ty),*) => { $(impl ByValue for $kind {})* };
 }
 by_value!(i64, i32, u8, u32, u64, usize, f64);
-by_value!(hdf5_sys::h5f::H5F_libver_t, hdf5_sys::h5s::H5S_class_t, hdf5_sys::h5t::H5T_class_t);
-by_value!(
-    hdf5_sys::h5t::H5T_str_t,
-    hdf5_sys::h5t::H5T_cset_t,
-    hdf5_sys::h5t::H5T_order_t,
-    hdf5_sys::h5t::H5T_sign_t
-);
+by_value!(h5d::H5D_alloc_time_t, h5d::H5D_fill_time_t, h5d::H5D_layout_t);
+by_value!(h5f::H5F_fspace_strategy_t, h5f::H5F_libver_t, h5f::H5F_scope_t, h5s::H5S_class_t);
+by_value!(h5t::H5T_class_t, h5t::H5T_cset_t, h5t::H5T_norm_t, h5t::H5T_order_t);
+by_value!(h5t::H5T_sign_t, h5t::H5T_str_t);
 
 #[inline]
 fn by_value<T: ByValue>(argument: T) -> T {

@@ -65,8 +65,7 @@ impl File {
             })?;
         }
         if !fills {
-            // SAFETY: no pointer is passed.
-            checked(|| unsafe { H5Pset_fill_time(list.0, H5D_fill_time_t::H5D_FILL_TIME_NEVER) })?;
+            plain!(H5Pset_fill_time(list.0, H5D_fill_time_t::H5D_FILL_TIME_NEVER))?;
         }
         let (path, datatype, space) = (c_name(path)?, datatype.0.0, space.id.0);
         // SAFETY: the path ends in NUL.
@@ -77,8 +76,7 @@ impl File {
     }
 
     pub(crate) fn flush(&self) -> Result<()> {
-        // SAFETY: no pointer is passed.
-        checked(|| unsafe { H5Fflush(self.id.0, H5F_scope_t::H5F_SCOPE_LOCAL) }).map(drop)
+        plain!(H5Fflush(self.id.0, H5F_scope_t::H5F_SCOPE_LOCAL)).map(drop)
     }
 }
 
