@@ -14,7 +14,7 @@ use hdf5_sys::h5i::hid_t;
 use hdf5_sys::h5p::*;
 
 use super::file::timeless;
-use super::{Datatype, Elements, Id, SpaceId, ask, checked, filters, plain, text};
+use super::{Datatype, Elements, Id, SpaceId, ask, asked_text, checked, filters, plain, text};
 
 pub(super) const DONT_FILTER_PARTIAL_CHUNKS: c_uint = 0x2;
 /// The library refuses to be asked for more parameters of a filter than this.
@@ -133,16 +133,24 @@ fn fill(list: &Id, (kind, datatype): (&Type, &Datatype)) -> Result<Fill> {
     } else if kind.uses_heap() && !matches!(kind.class, Class::String { .. }) {
         FillValue::SetInHeap
     } else {
-        let (scalar, mut buffer) = (SpaceId::new(Some(&[]), &[])?, Vec::new());
-        let get = |buffer: *mut u8| {
-            // SAFETY: the buffer has room for one element of this type.
-            checked(|| unsafe { H5Pget_fill_value(list.0, datatype.0.0, buffer.cast()) })
-        };
-        let value =
-            Elements::read(&mut buffer, (kind, datatype), &scalar, get)?.decode(usize::MAX).pop();
+        let value = with_fill(list, (kind, datatype), |it| Ok(it.decode(usize::MAX).pop()))?;
         value.map_or(FillValue::Undefined, FillValue::Set)
     };
     Ok(Fill { value, never_written: time == H5D_fill_time_t::H5D_FILL_TIME_NEVER as i32 })
+}
+
+/// Shows the fill value that has been set in `list`.
+pub(super) fn with_fill<T>(
+    list: &Id,
+    (kind, datatype): (&Type, &Datatype),
+    show: impl FnOnce(Elements<'_>) -> Result<T>,
+) -> Result<T> {
+    let scalar = SpaceId::new(Some(&[]), &[])?;
+    let get = |buffer: *mut u8| {
+        // SAFETY: the buffer has room for one element of this type.
+        checked(|| unsafe { H5Pget_fill_value(list.0, datatype.0.0, buffer.cast()) })
+    };
+    show(Elements::read(&mut Vec::new(), (kind, datatype), &scalar, get)?)
 }
 
 fn up_to_nul(mut name: Vec<u8>) -> Name {
@@ -162,12 +170,9 @@ fn raw_file(list: &Id, nth: c_uint) -> Result<RawFile> {
 fn sources(list: &Id) -> Result<Vec<VirtualSource>> {
     type Ask = unsafe extern "C" fn(hid_t, usize, *mut c_char, usize) -> isize;
     let name = |ask: Ask, nth| {
-        // SAFETY: a null buffer asks for the length alone.
-        let mut name =
-            vec![0_u8; checked(|| unsafe { ask(list.0, nth, null_mut(), 0) })? as usize + 1];
-        // SAFETY: the buffer is as long as we say.
-        checked(|| unsafe { ask(list.0, nth, name.as_mut_ptr().cast(), name.len()) })?;
-        anyhow::Ok(up_to_nul(name))
+        // SAFETY: the name is given the room that it has asked for.
+        let name = asked_text(|name, room| unsafe { ask(list.0, nth, name, room) })?;
+        anyhow::Ok(Name(name.into_bytes()))
     };
     let mut count = 0;
     // SAFETY: a valid number to write to.

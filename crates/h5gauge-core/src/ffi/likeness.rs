@@ -12,12 +12,14 @@ use hdf5_sys::h5d::H5Dget_create_plist;
 use hdf5_sys::h5g::H5Gget_create_plist;
 use hdf5_sys::h5i::hid_t;
 use hdf5_sys::h5l::{H5L_info2_t, H5Literate2};
-use hdf5_sys::h5o::{H5Oget_comment, H5Oopen};
+use hdf5_sys::h5o::H5Oget_comment;
 use hdf5_sys::h5p::*;
 use hdf5_sys::h5t::{H5Tcommitted, H5Tequal, H5Tget_create_plist};
 
 use super::attribute::Attribute;
-use super::{Dataset, Datatype, Elements, Id, Kind, Object, SpaceId, asked_text, checked, plain};
+use super::{
+    Dataset, Datatype, Elements, Id, Kind, Object, SpaceId, asked_text, checked, creation, plain,
+};
 use crate::progress;
 
 const UTF8: i32 = 1;
@@ -106,8 +108,7 @@ impl Datatype {
     }
 
     pub(crate) fn as_object(&self) -> Result<Object> {
-        // SAFETY: the name ends in NUL.
-        Id::own(checked(|| unsafe { H5Oopen(self.0.0, c".".as_ptr(), H5P_DEFAULT) })).map(Object)
+        Object::open(&self.0, b".")
     }
 
     pub(crate) fn equals(&self, other: &Self) -> Result<bool> {
@@ -136,12 +137,8 @@ impl Dataset {
 
     /// Shows the fill value, which must be `FillValue::Set`.
     pub(crate) fn with_fill<T>(&self, show: impl FnOnce(Elements<'_>) -> Result<T>) -> Result<T> {
-        let (list, scalar) = (self.object().creation_list()?, SpaceId::new(Some(&[]), &[])?);
-        let get = |buffer: *mut u8| {
-            // SAFETY: the buffer has room for one element of this type.
-            checked(|| unsafe { H5Pget_fill_value(list.0, self.datatype.0.0, buffer.cast()) })
-        };
-        show(Elements::read(&mut Vec::new(), (self.datatype(), &self.datatype), &scalar, get)?)
+        let list = self.object().creation_list()?;
+        creation::with_fill(&list, (self.datatype(), &self.datatype), show)
     }
 
     /// For each source of a virtual dataset, what is taken from it and where that goes.

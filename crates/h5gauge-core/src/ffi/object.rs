@@ -1,6 +1,6 @@
 //! Groups, datasets and committed types, and the links between them.
 
-use std::ffi::{CStr, c_char, c_void};
+use std::ffi::{CStr, c_char, c_uint, c_void};
 use std::mem::transmute;
 
 use anyhow::Result;
@@ -68,17 +68,20 @@ fn address_of(token: [u8; 16]) -> u64 {
 }
 
 impl Object {
-    pub(crate) fn at_path(file: &File, path: &[u8]) -> Result<Self> {
+    /// `start` is a file, or an object in one.
+    pub(super) fn open(start: &Id, path: &[u8]) -> Result<Self> {
         let path = c_name(path)?;
         // SAFETY: the path ends in NUL.
-        Id::own(checked(|| unsafe { H5Oopen(file.id.0, path.as_ptr(), H5P_DEFAULT) })).map(Self)
+        Id::own(checked(|| unsafe { H5Oopen(start.0, path.as_ptr(), H5P_DEFAULT) })).map(Self)
+    }
+
+    pub(crate) fn at_path(file: &File, path: &[u8]) -> Result<Self> {
+        Self::open(&file.id, path)
     }
 
     /// The object that a link of this group leads to.
     pub(crate) fn child(&self, name: &Name) -> Result<Self> {
-        let name = c_name(&name.0)?;
-        // SAFETY: the name ends in NUL.
-        Id::own(checked(|| unsafe { H5Oopen(self.0.0, name.as_ptr(), H5P_DEFAULT) })).map(Self)
+        Self::open(&self.0, &name.0)
     }
 
     pub(crate) fn at_address(file: &File, address: u64) -> Result<Self> {
@@ -114,10 +117,8 @@ impl Object {
 
     /// With `structures`, the library also walks the object's indexes and heaps to size them.
     pub(crate) fn sizes(&self, structures: bool) -> Result<ObjectSizes> {
-        let mut info = NativeInfo::default();
         let fields = H5O_NATIVE_INFO_HDR | if structures { H5O_NATIVE_INFO_META_SIZE } else { 0 };
-        // SAFETY: `NativeInfo` has the layout of the structure that the library writes.
-        checked(|| unsafe { H5Oget_native_info(self.0.0, (&raw mut info).cast(), fields) })?;
+        let info = self.native_info(fields)?;
         let present = info.header.mesg.present;
         Ok(ObjectSizes {
             header: info.header.space.total,
@@ -131,12 +132,15 @@ impl Object {
     }
 
     pub(super) fn tracks_order_of_attributes(&self) -> Result<bool> {
+        let info = self.native_info(H5O_NATIVE_INFO_HDR)?;
+        Ok(info.header.flags & H5O_HDR_ATTR_CRT_ORDER_TRACKED != 0)
+    }
+
+    fn native_info(&self, fields: c_uint) -> Result<NativeInfo> {
         let mut info = NativeInfo::default();
         // SAFETY: `NativeInfo` has the layout of the structure that the library writes.
-        checked(|| unsafe {
-            H5Oget_native_info(self.0.0, (&raw mut info).cast(), H5O_NATIVE_INFO_HDR)
-        })?;
-        Ok(info.header.flags & H5O_HDR_ATTR_CRT_ORDER_TRACKED != 0)
+        checked(|| unsafe { H5Oget_native_info(self.0.0, (&raw mut info).cast(), fields) })?;
+        Ok(info)
     }
 
     /// A group's links, in no particular order. More than `at_most` is an error.
