@@ -12,9 +12,7 @@ use crate::open::Opened;
 use crate::source::leaves_served_file;
 
 /// Small, so that what the library decodes stays in the processor's cache.
-pub(crate) const METADATA_CACHE_BYTES: u64 = 64 << 10;
-/// The most that the library accepts.
-const LARGEST_METADATA_CACHE: u64 = 128 << 20;
+pub(crate) const METADATA_CACHE_BYTES: usize = 64 << 10;
 
 pub(crate) struct Found {
     pub(crate) path: Name,
@@ -41,7 +39,7 @@ pub(crate) fn walk_from(
     mut visit: impl FnMut(Found) -> Result<()>,
 ) -> Result<()> {
     let (Opened { file, medium }, mut waiting) = (opened, vec![start]);
-    file.limit_metadata_cache(METADATA_CACHE_BYTES as usize)?;
+    file.limit_metadata_cache(METADATA_CACHE_BYTES)?;
     while let Some((path, address)) = waiting.pop() {
         if !seen.insert(address) {
             continue;
@@ -70,14 +68,14 @@ fn sorted_links(
     sizes: &ObjectSizes,
 ) -> Result<Vec<Link>> {
     // Listing a large group jumps about in its heap, which must then stay in the cache.
-    let wanted = sizes.heap.saturating_mul(2).min(LARGEST_METADATA_CACHE);
+    let wanted = usize::try_from(sizes.heap.saturating_mul(2)).unwrap_or(usize::MAX);
     if wanted > METADATA_CACHE_BYTES {
-        file.limit_metadata_cache(wanted as usize)?;
+        file.limit_metadata_cache(wanted)?;
     }
     // More links than bytes would mean that the group's index runs in a circle.
     let mut links = group.links(medium.source.len() as usize)?;
     if wanted > METADATA_CACHE_BYTES {
-        file.limit_metadata_cache(METADATA_CACHE_BYTES as usize)?;
+        file.limit_metadata_cache(METADATA_CACHE_BYTES)?;
     }
     links.sort_unstable();
     Ok(links)

@@ -26,7 +26,7 @@ impl Share {
 pub fn decode(origin: &Origin, share: Share) -> Result<Decoded> {
     // The library cannot read from an index while it lists it, so the file is open twice.
     let (listed, read) = (origin.open()?, origin.open()?);
-    read.file.limit_metadata_cache(16 * METADATA_CACHE_BYTES as usize)?;
+    read.file.limit_metadata_cache(16 * METADATA_CACHE_BYTES)?;
     let (mut decoded, mut seen, mut reading) = (Decoded::default(), 0, Reading::default());
     walk(&listed, |found| {
         if found.kind != Kind::Dataset {

@@ -74,7 +74,7 @@ impl Watcher for LastIndexNode {
 pub fn packing(origin: &Origin, file: &Description) -> Result<Packing> {
     let (nodes, mut first_chunk) = (Rc::<LastIndexNode>::default(), None::<u64>);
     let opened = origin.open_watched(vec![nodes.clone()])?;
-    opened.file.limit_metadata_cache(crate::walk::METADATA_CACHE_BYTES as usize)?;
+    opened.file.limit_metadata_cache(crate::walk::METADATA_CACHE_BYTES)?;
     let unlisted = each_chunk_of(
         &opened,
         file,

@@ -22,6 +22,8 @@ use crate::source::{ByteSource, Draft};
 
 /// H5F_RFIC_UNUSUAL_NUM_UNUSED_NUMERIC_BITS
 const ALLOW_NARROW_NUMBERS: u64 = 0x1;
+/// The most that the library accepts.
+const LARGEST_METADATA_CACHE: usize = 128 << 20;
 
 unsafe extern "C" {
     fn H5Pset_relax_file_integrity_checks(access: hid_t, flags: u64) -> i32;
@@ -193,6 +195,7 @@ impl File {
     /// Fixes the size of the metadata cache. Left alone it grows to hundreds of megabytes in
     /// memory during a scan, which visits nothing twice.
     pub(crate) fn limit_metadata_cache(&self, bytes: usize) -> Result<()> {
+        let bytes = bytes.min(LARGEST_METADATA_CACHE);
         // SAFETY: zeros are valid for every field, and the library fills in the structure that we pass back.
         unsafe {
             let mut config = H5AC_cache_config_t { version: 1, ..std::mem::zeroed() };

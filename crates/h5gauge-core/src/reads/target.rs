@@ -55,7 +55,7 @@ impl Target {
 
     fn find(origin: &Origin, name: &OsStr, chunks: Chunks) -> Result<Self> {
         let opened = origin.open()?;
-        opened.file.limit_metadata_cache(METADATA_CACHE_BYTES as usize)?;
+        opened.file.limit_metadata_cache(METADATA_CACHE_BYTES)?;
         let (path, object) = find_dataset(&opened, name.as_bytes())?;
         let blame = |error| blame::for_reading(&opened.medium, Some(&path), error);
         let dataset = Dataset::of(object).map_err(blame)?;

@@ -20,8 +20,6 @@ use crate::{Origin, VALUE_LEAVES, blame, describe, writers};
 const USER_BLOCK_PART: u64 = 1 << 20;
 /// About what a link takes in an indexed group, beside its name.
 const INDEXED_LINK_BYTES: usize = 40;
-/// The most that the library accepts.
-const LARGEST_METADATA_CACHE: usize = 128 << 20;
 
 /// A file that the library has open, and whose bytes any thread can read.
 pub(super) struct Reader {
@@ -186,7 +184,7 @@ impl Source {
     pub(super) fn cache_for_names(&self, bytes: usize) -> usize {
         let of_group = |it: &file::Object| name_bytes(it) + it.links().len() * INDEXED_LINK_BYTES;
         let widest = self.description.objects.iter().map(of_group).max().unwrap_or(0);
-        (bytes + widest).min(LARGEST_METADATA_CACHE)
+        bytes + widest
     }
 
     pub(super) fn check_unchanged(&self) -> Result<()> {
