@@ -1,9 +1,7 @@
 //! Turns a file into a plain description, from which all findings follow.
 
 use anyhow::Result;
-use h5gauge_file::{
-    Attribute, Body, Container, Creation, Dataset, Description, Name, Object, ReadAt,
-};
+use h5gauge_file::{Attribute, Body, Container, Creation, Description, Name, Object, ReadAt};
 
 use crate::ffi::{self, Datatype, Kind};
 use crate::header_attributes::Shortcut;
@@ -59,14 +57,13 @@ pub(crate) fn object(found: Found, leaves: usize, shortcut: &mut Shortcut<'_>) -
         Kind::Datatype => Body::Datatype(Datatype::committed(&object)?.describe()?),
         Kind::Dataset => {
             let dataset = ffi::Dataset::of(object)?;
-            let (datatype, space) = (dataset.datatype().clone(), dataset.space().clone());
             // Copying the creation properties is the dearest step.
             let creation = if header.is_plain_dataset {
                 Creation::contiguous()
             } else {
                 dataset.creation()?
             };
-            Body::Dataset(Box::new(Dataset { datatype, space, creation }))
+            Body::Dataset(Box::new(dataset.describe(creation)))
         }
     };
     Ok(Object { path, address, header, attributes, body })

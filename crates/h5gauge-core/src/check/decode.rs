@@ -6,7 +6,7 @@ use h5gauge_model::{CacheSettings, Selection, Span};
 use serde::{Deserialize, Serialize};
 
 use crate::chunks::each_chunk;
-use crate::ffi::{Dataset, Kind, Reading, is_available};
+use crate::ffi::{Dataset, Kind, Reading, first_missing};
 use crate::walk::{METADATA_CACHE_BYTES, walk};
 use crate::{LibraryError, Origin, progress};
 
@@ -37,7 +37,7 @@ pub fn decode(origin: &Origin, share: Share) -> Result<Decoded> {
         let Some(shape) = creation.chunks.filter(|_| !creation.filters.is_empty()) else {
             return Ok(());
         };
-        if let Some(missing) = creation.filters.iter().find(|filter| !is_available(filter)) {
+        if let Some(missing) = first_missing(&creation.filters) {
             decoded
                 .undecodable
                 .extend((dataset.stored_bytes() > 0).then(|| (name, missing.full_name())));

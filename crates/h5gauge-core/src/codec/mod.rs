@@ -4,8 +4,8 @@ mod fletcher;
 mod shuffle;
 
 use anyhow::{Context, Result, ensure};
-use h5gauge_file::Filter;
 use h5gauge_file::filter::{BLOSC, FLETCHER32, GZIP, LZF, SHUFFLE, ZSTD};
+use h5gauge_file::{Creation, Filter};
 use libdeflater::{CompressionLvl, Compressor, Decompressor};
 
 use crate::ffi::codecs::{self, Blosc};
@@ -37,6 +37,11 @@ impl Pipeline {
     pub(crate) fn new(filters: &[Filter]) -> Option<Self> {
         let step = |filter: &Filter| Some((Codec::new(filter)?, filter.optional));
         Some(Self { steps: filters.iter().map(step).collect::<Option<_>>()? })
+    }
+
+    /// `None` also if the dataset has no chunks.
+    pub(crate) fn of_chunks(creation: &Creation) -> Option<Self> {
+        creation.chunks.as_ref().and_then(|_| Self::new(&creation.filters))
     }
 
     pub(crate) fn encode(&self, mut bytes: Vec<u8>) -> Result<Encoded> {

@@ -113,6 +113,15 @@ impl Dataset {
         self.space.extent()
     }
 
+    /// `creation` is its own, which a caller may know without asking the library.
+    pub(crate) fn describe(&self, creation: Creation) -> h5gauge_file::Dataset {
+        h5gauge_file::Dataset {
+            datatype: self.described.clone(),
+            space: self.space().clone(),
+            creation,
+        }
+    }
+
     fn id(&self) -> i64 {
         self.object.0.0
     }

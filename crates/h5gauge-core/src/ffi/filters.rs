@@ -31,7 +31,12 @@ pub(crate) fn decodes_counted() -> u64 {
     DECODES.get()
 }
 
-pub(crate) fn is_available(filter: &Filter) -> bool {
+/// The first that cannot be decoded here.
+pub(crate) fn first_missing(filters: &[Filter]) -> Option<&Filter> {
+    filters.iter().find(|filter| !is_available(filter))
+}
+
+fn is_available(filter: &Filter) -> bool {
     register();
     ask!(H5Zfilter_avail(filter.id as c_int)) > 0
         && STAND_INS.lock().is_ok_and(|ids| !ids.contains(&filter.id))

@@ -33,7 +33,7 @@ pub(crate) use creation::DatasetOptions;
 pub(crate) use dataset::{ChunkEntry, Dataset, IndexKind, Reading};
 pub(crate) use datatype::Datatype;
 pub(crate) use file::{Allocation, File, FileSizes, Merging};
-pub(crate) use filters::{decodes_counted, is_available};
+pub(crate) use filters::{decodes_counted, first_missing};
 use hdf5_sys::h5e::{H5E_DEFAULT, H5E_direction_t, H5E_error2_t, H5Ewalk2};
 use hdf5_sys::h5i::{H5Idec_ref, hid_t};
 use hdf5_sys::{h5d, h5f, h5s, h5t};

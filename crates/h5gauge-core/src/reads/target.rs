@@ -184,7 +184,7 @@ impl Target {
 
     /// The first filter that the linked library cannot decode, by name and id.
     pub fn missing_filter(&self) -> Option<String> {
-        let missing = self.creation.filters.iter().find(|filter| !ffi::is_available(filter))?;
+        let missing = ffi::first_missing(&self.creation.filters)?;
         let codec = missing.blosc_codec().map(|codec| format!(" with {codec}")).unwrap_or_default();
         Some(format!("{}{codec} (id {})", text::printable(&missing.name()), missing.id))
     }

@@ -73,7 +73,7 @@ fn as_stored(job: &Job<'_>, pieces: &Pieces<'_>, target: &Dataset) -> Result<()>
 fn recoded(job: &Job<'_>, pieces: &Pieces<'_>, stored_chunks: u64, target: &Dataset) -> Result<()> {
     // The library has completed the filters' parameters.
     let creation = target.creation()?;
-    let pipeline = creation.chunks.as_ref().and_then(|_| Pipeline::new(&creation.filters));
+    let pipeline = Pipeline::of_chunks(&creation);
     let shape = creation.chunks.clone().unwrap_or_else(|| pieces.described.slab_shape());
     let packer = Packer::new(pieces.array.clone(), shape, pieces.background()?, pipeline);
 

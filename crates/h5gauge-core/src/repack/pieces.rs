@@ -48,14 +48,13 @@ impl<'a> Pieces<'a> {
         address: u64,
         described: &'a file::Dataset,
     ) -> Result<Self> {
-        let creation = &described.creation;
         Ok(Self {
             reader,
             dataset: reader.dataset(address)?,
             described,
             array: Region::whole(described.space.shape()),
             shape: described.piece_shape(),
-            pipeline: creation.chunks.as_ref().and_then(|_| Pipeline::new(&creation.filters)),
+            pipeline: Pipeline::of_chunks(&described.creation),
         })
     }
 

@@ -11,7 +11,7 @@ use h5gauge_file::{self as file, Description, Name, Unreadable, Writer};
 use h5gauge_model::text::printable;
 
 use crate::chunks::each_chunk;
-use crate::ffi::{Dataset, Object, is_available};
+use crate::ffi::{Dataset, Object, first_missing};
 use crate::header_attributes::Shortcut;
 use crate::open::Opened;
 use crate::walk::{Found, find_dataset, walk};
@@ -74,7 +74,7 @@ impl Reader {
 
     pub(super) fn holding(&self, dataset: &Dataset, described: &file::Dataset) -> Result<Holding> {
         let creation = &described.creation;
-        let missing = creation.filters.iter().find(|filter| !is_available(filter));
+        let missing = first_missing(&creation.filters);
         let mut holding =
             Holding { missing_filter: missing.map(|it| it.full_name()), ..Holding::default() };
         if let Some(shape) = &creation.chunks {

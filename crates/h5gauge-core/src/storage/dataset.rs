@@ -7,7 +7,7 @@ use h5gauge_model::{Layout, text};
 
 use super::{ChunkSink, Tally, add};
 use crate::chunks::{each_affordable_chunk, each_chunk};
-use crate::ffi::{ChunkEntry, Dataset, IndexKind, is_available};
+use crate::ffi::{ChunkEntry, Dataset, IndexKind, first_missing};
 
 /// The library sizes an extensible array's index block before it knows the number of super blocks,
 /// and so leaves out an address for each. A test fails if a later release mends that.
@@ -99,10 +99,8 @@ impl Tally<'_> {
             && creation.layout != Layout::Virtual;
 
         if creation.chunks.is_some() || creation.is_external() {
-            let missing = creation.filters.iter().find(|it| !is_available(it)).map(Filter::name);
-            let (datatype, space) = (dataset.datatype().clone(), dataset.space().clone());
-            let described = h5gauge_file::Dataset { datatype, space, creation: creation.clone() };
-            self.rewrites.add_dataset(&described, &storage, missing);
+            let missing = first_missing(&creation.filters).map(Filter::name);
+            self.rewrites.add_dataset(&dataset.describe(creation.clone()), &storage, missing);
         }
         if let Some(offset) = offset {
             self.add_raw_data(offset, storage.stored_bytes);

@@ -28,8 +28,7 @@ pub(super) fn compare(
 ) -> Result<Holding> {
     let (new_address, change) = (proof.moved[&address], proof.job.plan.changes.get(&address));
     let made = proof.copy.dataset(new_address)?;
-    let (datatype, space) = (made.datatype().clone(), made.space().clone());
-    let copied = file::Dataset { datatype, space, creation: made.creation()? };
+    let copied = made.describe(made.creation()?);
     let old = Pieces::open(&proof.job.source.reader, address, described)?;
     let new = Pieces::open(proof.copy, new_address, &copied)?;
 
