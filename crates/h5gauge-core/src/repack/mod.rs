@@ -34,6 +34,7 @@ pub use output::{Output, is_taken};
 pub use sample::Effort;
 pub use source::Source;
 pub use trials::{Trial, Trials};
+pub use unlinked::is_linked;
 
 use self::meter::Meter;
 use self::source::Reader;

@@ -19,6 +19,11 @@ struct Leads {
     some_lead_away: bool,
 }
 
+/// False for one that [`Source::add_unlinked`] has found, whose made-up name no path can open.
+pub fn is_linked(object: &file::Object) -> bool {
+    object.path.0.starts_with(b"/")
+}
+
 impl Source {
     /// Adds them to the description. It reads every reference, and refuses those that cannot be moved.
     pub fn add_unlinked(&mut self, budget: &Budget) -> Result<()> {

@@ -6,7 +6,7 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 
 use anyhow::{Context, Result, bail};
-use h5gauge_core::repack::Source;
+use h5gauge_core::repack::{Source, is_linked};
 use h5gauge_file::{Dataset, cloud};
 use h5gauge_model::advice::Pricing;
 use h5gauge_model::{Abridge, CacheOverrides, Geometry, Pattern, Stored, price, text};
@@ -143,10 +143,9 @@ fn for_patterns(
         let fitting: Vec<_> =
             for_all.iter().filter(|it| fit(it, dataset).is_ok()).cloned().collect();
         let is_trifling = holding.chunks <= 1 && dataset.decoded_bytes(holding) <= TRIFLING_BYTES;
-        let is_linked = object.path.0.starts_with(b"/");
         let best = if let Some(patterns) = named.remove(&object.address) {
             rank(patterns)?
-        } else if fitting.is_empty() || is_trifling || !is_linked {
+        } else if fitting.is_empty() || is_trifling || !is_linked(object) {
             None
         } else {
             let key = (

@@ -83,9 +83,7 @@ fn changed(
     let before = source.holding(object.address);
     let shape = change.chunks.clone().unwrap_or_else(|| dataset.whole_shape());
     let chunks = dataset.chunks_at_most(before, &shape);
-    let chunk_bytes =
-        shape.iter().copied().fold(dataset.datatype.bytes_in_file(8), u64::saturating_mul);
-    let plain_bytes = chunk_bytes.saturating_mul(chunks);
+    let plain_bytes = dataset.stored_bytes_of(&shape).saturating_mul(chunks);
 
     let recipe = change.recipe.clone().or_else(|| Recipe::of(&dataset.creation.filters));
     let stored_bytes = match recipe {

@@ -26,7 +26,6 @@ use crate::filters::{Candidate, SMALL_BYTES};
 const CHUNK_LIMIT: u64 = 1 << 32;
 /// `--index-groups` leaves a group with fewer links, which an index would not speed up.
 const WIDE_GROUP: usize = 100;
-const WOULD_ROUND: &str = "scaleoffset would round its values anew";
 
 /// An order, with its names looked up.
 struct Planner<'a> {
@@ -169,6 +168,7 @@ impl Planner<'_> {
         chunks: &mut Option<Vec<u64>>,
     ) -> Result<()> {
         let (address, holding) = (object.address, self.source.holding(object.address));
+        let obstacle = self.obstacle_to_reshaping(object, dataset);
         let Some(enlarger) = &mut self.enlarger else { return Ok(()) };
         let is_small = |chunk: &Vec<u64>| {
             cloud::are_small(dataset.stored_bytes_of(chunk), dataset.chunks_at_most(holding, chunk))
@@ -177,15 +177,8 @@ impl Planner<'_> {
         if let Some(planned) = chunks.as_ref().filter(|it| is_small(it)) {
             let is_sparse =
                 old.is_some_and(|it| cloud::is_sparse(holding.chunks, dataset.chunks_to_cover(it)));
-            let obstacle = match dataset.obstacle_to_changing(holding) {
-                None if dataset.has_filter(SCALE_OFFSET)
-                    && !self.filters.contains_key(&address) =>
-                {
-                    Some(WOULD_ROUND.into())
-                }
-                None if is_sparse => Some("larger chunks would store its gaps".into()),
-                other => other,
-            };
+            let obstacle =
+                obstacle.or_else(|| is_sparse.then(|| "larger chunks would store its gaps".into()));
             if self.chunks.contains_key(&address) {
                 self.draft.too_small.push(address);
             } else if let Some(obstacle) = obstacle {
@@ -209,6 +202,14 @@ impl Planner<'_> {
         Ok(())
     }
 
+    /// Why it gets no new chunks unless they are asked for by its name.
+    fn obstacle_to_reshaping(&self, object: &Object, dataset: &Dataset) -> Option<String> {
+        let would_round =
+            dataset.has_filter(SCALE_OFFSET) && !self.filters.contains_key(&object.address);
+        let obstacle = dataset.obstacle_to_changing(self.source.holding(object.address));
+        obstacle.or_else(|| would_round.then(|| "scaleoffset would round its values anew".into()))
+    }
+
     fn leave(&mut self, object: &Object, reason: impl Into<String>) {
         self.draft.left.insert(object.address, reason.into());
     }
@@ -220,11 +221,8 @@ impl Planner<'_> {
         }
         let holding = self.source.holding(address);
         if let Some(Advised { shape, gain }) = self.advised.remove(&address) {
-            let would_round =
-                dataset.has_filter(SCALE_OFFSET) && !self.filters.contains_key(&address);
-            match dataset.obstacle_to_changing(holding) {
+            match self.obstacle_to_reshaping(object, dataset) {
                 Some(obstacle) => self.leave(object, obstacle),
-                None if would_round => self.leave(object, WOULD_ROUND),
                 None => {
                     self.draft.gains.insert(address, gain);
                     return Some(shape);
@@ -347,7 +345,7 @@ fn check_chunks(dataset: &Dataset, chunks: &[u64]) -> Result<()> {
             bail!("chunks of {given} are longer than axis {axis} can be. Give at most {max} there");
         }
     }
-    let bytes = chunks.iter().copied().fold(dataset.datatype.bytes_in_file(8), u64::saturating_mul);
+    let bytes = dataset.stored_bytes_of(chunks);
     ensure!(
         bytes < CHUNK_LIMIT,
         "chunks of {given} take {}. Keep them under 4 GiB",

@@ -5,7 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use h5gauge_core::Origin;
-use h5gauge_core::repack::Source;
+use h5gauge_core::repack::{Source, is_linked};
 use h5gauge_file::cloud::{Listing, SMALL_FILE_BYTES};
 use h5gauge_file::rewrite::Plan;
 use h5gauge_file::{Dataset, Object};
@@ -128,8 +128,7 @@ fn reads_of<'a>(order: &Order, source: &'a Source) -> Vec<(&'a Object, PatternTe
     let largest = |suits: &dyn Fn(&Object, &Dataset) -> bool| {
         let stored = |object: &Object| source.holding(object.address).stored_bytes;
         let plain = source.description.datasets().filter(|(object, dataset)| {
-            let is_linked = object.path.0.starts_with(b"/");
-            is_linked
+            is_linked(object)
                 && stored(object) > 0
                 && !dataset.datatype.uses_heap()
                 && suits(object, dataset)
