@@ -86,7 +86,7 @@ pub(crate) fn find_dataset(opened: &Opened, name: &[u8]) -> Result<(Name, Object
     let file = &opened.file;
     let path = if name.starts_with(b"/") { name.to_vec() } else { [b"/", name].concat() };
     let typed = String::from_utf8_lossy(&path).into_owned();
-    let (shown, mut is_group) = (text::printable(&typed), false);
+    let shown = text::printable(&typed);
     // netCDF renames a variable that has a dimension's name and is not its coordinate.
     let (folder, leaf) =
         path.split_at(path.iter().rposition(|byte| *byte == b'/').map_or(0, |slash| slash + 1));
@@ -97,7 +97,8 @@ pub(crate) fn find_dataset(opened: &Opened, name: &[u8]) -> Result<(Name, Object
     if is_elsewhere && object.is_err() {
         return Err(external());
     }
-    if let Ok(object) = object.inspect(|object| is_group = object.kind() == Kind::Group)
+    let is_group = object.as_ref().is_ok_and(|object| object.kind() == Kind::Group);
+    if let Ok(object) = object
         && object.kind() == Kind::Dataset
     {
         if object.identity()?.file != Object::at_path(file, b"/")?.identity()?.file {

@@ -11,8 +11,8 @@ use h5gauge_file::{Element, Name};
 use h5gauge_model::advice::Pricing;
 use h5gauge_model::price::Habits;
 use h5gauge_model::{
-    Abridge, CacheSettings, Config, Dataset, Geometry, Layout, Pattern, Reader, Rules, Workload,
-    text,
+    Abridge, CacheSettings, Config, Dataset, Geometry, Layout, Pattern, Reader, Reopen, Rules,
+    Workload, text,
 };
 use h5gauge_record::{Recorded, Trace, Usage};
 
@@ -184,10 +184,12 @@ impl Case {
             let pattern = Pattern::new(text, &self.about.shape)?;
             self.is_shuffled |= pattern.is_shuffled();
             self.workloads.push((Box::new(pattern), *weight));
-            let reopening = text
-                .reopen
-                .map(|what| format!(", reopening the {}", format!("{what:?}").to_lowercase()));
-            self.about.patterns.push(format!("{text}{}", reopening.unwrap_or_default()));
+            let reopening = match text.reopen {
+                None => "",
+                Some(Reopen::Dataset) => ", reopening the dataset",
+                Some(Reopen::File) => ", reopening the file",
+            };
+            self.about.patterns.push(format!("{text}{reopening}"));
         }
         Ok(self)
     }

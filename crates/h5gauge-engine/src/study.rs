@@ -70,12 +70,28 @@ pub fn write(folder: &Path, question: &Question, report: &AdviceReport) -> Resul
     let reader = question.reader.or(is_classic.then_some(Reader::Hdf5V20));
 
     let text = |predict: bool| {
-        let case = |id: &str, pattern: &str, CacheSettings { nslots, nbytes, w0 }| json!({ "id": id, "pattern": pattern, "reader": reader, "nslots": nslots, "nbytes": nbytes, "w0": w0, "predict": predict.then_some(true) });
+        let case = |id: &str, pattern: &str, CacheSettings { nslots, nbytes, w0 }| {
+            json!({
+                "id": id,
+                "pattern": pattern,
+                "reader": reader,
+                "nslots": nslots,
+                "nbytes": nbytes,
+                "w0": w0,
+                "predict": predict.then_some(true),
+            })
+        };
         let cases = [
             case("before", "asked", current.explanation.cache),
             case("after", if kept_open.is_some() { "kept-open" } else { "asked" }, after.cache),
         ];
-        let study = json!({ "version": 1, "kind": "reads", "fixture": fixture, "patterns": { "asked": asked, "kept-open": kept_open }, "cases": cases });
+        let study = json!({
+            "version": 1,
+            "kind": "reads",
+            "fixture": fixture,
+            "patterns": { "asked": asked, "kept-open": kept_open },
+            "cases": cases,
+        });
         let text = format!(
             "#:schema ../../site/public/schemas/study-reads.schema.json\n{}",
             toml::to_string(&without_nulls(study))?

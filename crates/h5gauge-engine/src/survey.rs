@@ -55,11 +55,11 @@ pub(crate) fn survey(
     };
     let mut check = |target: Target| {
         if target.model.layout == Layout::Chunked {
-            *if target.model.unchecked.is_some() {
-                &mut survey.datasets_skipped
+            if target.model.unchecked.is_some() {
+                survey.datasets_skipped += 1;
             } else {
-                &mut survey.datasets_checked
-            } += 1;
+                survey.datasets_checked += 1;
+            }
             let (found, dataset) =
                 (advice::survey(&target.model, readers, overrides)?, target.name());
             if found.extrapolated {

@@ -38,10 +38,9 @@ impl Tariff {
 
         let spent = usage.reads.seconds;
         let on_data = data.clamp((spent - calls * CALL_INSIDE).clamp(0.0, spent), spent);
-        let reopening = match 2 * usage.file_opens.count > lives {
-            true => usage.metadata_seconds() / lives.max(usage.file_opens.count) as f64,
-            false => usage.metadata_seconds() / lives.max(usage.object_opens.count) as f64,
-        };
+        let (files, objects) = (usage.file_opens.count, usage.object_opens.count);
+        let opens = if 2 * files > lives { files } else { objects };
+        let reopening = usage.metadata_seconds() / lives.max(opens) as f64;
         let on_pairs = (usage.selecting.seconds - blocks * usual.block).max(0.0);
         Self {
             pace: (spent >= TELLING && data > 0.0).then(|| (on_data / data).clamp(0.05, 1000.0)),

@@ -268,5 +268,9 @@ impl Datatype {
 /// Copies and frees a string that the library has just allocated for us.
 fn owned_text(pointer: *mut c_char) -> String {
     // SAFETY: such a string is null or ends in NUL, and is ours to free.
-    locked(|| unsafe { (text(pointer), H5free_memory(pointer.cast())).0 })
+    locked(|| unsafe {
+        let copy = text(pointer);
+        H5free_memory(pointer.cast());
+        copy
+    })
 }

@@ -76,20 +76,17 @@ impl Target {
         let log = Rc::<Log>::default();
         let open = || self.origin.open_watched(vec![log.clone()]);
         let mut opened = open()?;
-        let mut dataset = Some(Dataset::open(&opened.file, &self.path.0, cache)?);
+        let dataset = Dataset::open(&opened.file, &self.path.0, cache)?;
         let (mut raw, mut metadata, mut reading) = (Vec::new(), Vec::new(), Reading::default());
         self.sort_reads(&log, &mut raw, &mut metadata);
-        let in_force = dataset
-            .iter()
-            .filter(|_| self.model.layout == Layout::Chunked)
-            .map(Dataset::cache_in_force)
-            .next();
+        let is_chunked = self.model.layout == Layout::Chunked;
         let mut measured = Measured {
             counts: Counts::default(),
-            cache: in_force.unwrap_or(Ok(*cache))?,
+            cache: if is_chunked { dataset.cache_in_force()? } else { *cache },
             opening: metadata.clone(),
         };
 
+        let mut dataset = Some(dataset);
         workload.replay(&mut |step| {
             let (Step::Read(selection) | Step::Inherited(selection)) = step else {
                 dataset = None;

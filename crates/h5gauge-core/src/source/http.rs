@@ -118,7 +118,10 @@ impl Http {
             Err(error @ Error::Timeout(_)) => Err(explain(error)),
             _ if sent < asked => Err(Unfetched::Short { asked, sent }),
             _ if sent > asked && asked > 0 => Err(Unfetched::OtherRange),
-            _ => Ok(bytes.split_at(asked as usize).0.into()),
+            _ => {
+                bytes.truncate(asked as usize);
+                Ok(bytes)
+            }
         }
     }
 

@@ -80,9 +80,10 @@ pub fn for_each<T: DeserializeOwned + Send + 'static>(
     loop {
         for request in requests.by_ref().take(AHEAD * jobs - waiting.len()) {
             let (reply, outcome) = bounded(1);
-            waiting.push_back(
-                request.map(|request| drop(tasks.send((request, reply)))).map(|()| outcome),
-            );
+            waiting.push_back(request.map(|request| {
+                let _ = tasks.send((request, reply));
+                outcome
+            }));
         }
         let Some(next) = waiting.pop_front() else { break };
         each(next.and_then(|outcome| outcome.recv()?))?;
