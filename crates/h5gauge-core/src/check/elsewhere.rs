@@ -27,7 +27,7 @@ pub(super) fn leads(opened: &Opened, file: &Description) -> Result<HashMap<Name,
         };
         match target {
             _ if reached.file == here => Lead::Here(reached.address),
-            LinkTarget::External { file, path } => open_other(as_path(file), folder_of(opened))
+            LinkTarget::External { file, path } => open_other(as_path(file), home_of(opened))
                 .and_then(|other| dataset_in(&other, path).filter(holds_its_data))
                 .map_or(Lead::Other, |object| Lead::Dataset(object.into())),
             // The external link on its way is judged for itself.
@@ -39,7 +39,7 @@ pub(super) fn leads(opened: &Opened, file: &Description) -> Result<HashMap<Name,
     Ok(paths.map(|(path, target)| (path.clone(), follow(&path, target))).collect())
 }
 
-fn folder_of(opened: &Opened) -> &Path {
+fn home_of(opened: &Opened) -> &Path {
     opened.medium.path.as_deref().and_then(Path::parent).unwrap_or(Path::new(""))
 }
 
@@ -56,7 +56,7 @@ fn holds_its_data(object: &Described) -> bool {
 }
 
 pub(super) fn sources(opened: &Opened, file: &Description) -> Vec<(Name, Elsewhere)> {
-    let folder = folder_of(opened);
+    let folder = home_of(opened);
     let mut found = Vec::new();
     for (object, dataset) in file.datasets().filter(|it| it.1.nominal_bytes() > 0) {
         let creation = &dataset.creation;

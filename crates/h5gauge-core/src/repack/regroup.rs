@@ -23,7 +23,7 @@ const PARCEL_OVERHEAD: usize = 64;
 
 /// Fragments, one after the other: each is an origin, a shape, and the elements.
 type Parcel = Vec<u8>;
-type Origin = Vec<u64>;
+type Corner = Vec<u64>;
 
 /// Where a record lies in the spill file. It starts with the place of the tile's record before it,
 /// so that memory holds only the last. A length of 0 ends the chain.
@@ -43,7 +43,7 @@ pub(super) struct Regrouper<'a> {
     packer: &'a Packer,
     budget: &'a Budget,
     tile_shape: Vec<u64>,
-    tiles: BTreeMap<Origin, Tile>,
+    tiles: BTreeMap<Corner, Tile>,
     waiting_bytes: usize,
     most_waiting_bytes: usize,
     spill_folder: &'a Path,
@@ -116,8 +116,8 @@ impl<'a> Regrouper<'a> {
     }
 
     /// One parcel for each tile that the blocks touch, with the number of its elements.
-    fn cut(&self, blocks: Vec<Block>) -> Result<Vec<(Origin, Parcel, u64)>> {
-        let mut touching: BTreeMap<Origin, Vec<&Block>> = BTreeMap::new();
+    fn cut(&self, blocks: Vec<Block>) -> Result<Vec<(Corner, Parcel, u64)>> {
+        let mut touching: BTreeMap<Corner, Vec<&Block>> = BTreeMap::new();
         for block in &blocks {
             for origin in block.frame.within(&self.packer.array).cells(&self.tile_shape) {
                 touching.entry(origin).or_default().push(block);
@@ -143,7 +143,7 @@ impl<'a> Regrouper<'a> {
 
     fn hand_on(
         &mut self,
-        tiles: Vec<(Origin, Tile)>,
+        tiles: Vec<(Corner, Tile)>,
         write: &mut dyn FnMut(Packed) -> Result<()>,
     ) -> Result<()> {
         for (_, tile) in &tiles {
@@ -179,7 +179,7 @@ impl<'a> Regrouper<'a> {
         Ok(chunks.into_values().collect())
     }
 
-    fn scatter(&self, mut parcel: &[u8], chunks: &mut BTreeMap<Origin, Block>) {
+    fn scatter(&self, mut parcel: &[u8], chunks: &mut BTreeMap<Corner, Block>) {
         let (rank, width) = (self.tile_shape.len(), self.packer.background.len());
         while !parcel.is_empty() {
             let (origin, shape) = (take_words(&mut parcel, rank), take_words(&mut parcel, rank));

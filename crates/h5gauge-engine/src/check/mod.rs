@@ -12,7 +12,7 @@ use h5gauge_file::Unreadable;
 use h5gauge_file::check::{Decoded, Policy, Report};
 use h5gauge_model::url;
 
-use crate::inspection::Part;
+use crate::inspection::Checked;
 use crate::worker::{self, Cause, Failure, Reply, Request};
 
 /// A file is not worth another worker for less than this.
@@ -56,9 +56,9 @@ pub fn each_report(
         pending.push_back(Pending { name, bytes, is_listed, shares });
     }
     let mut parts = Vec::new();
-    worker::for_each(requests, options.jobs, options.timeout, |reply: Result<Reply<Part>>| {
+    worker::for_each(requests, options.jobs, options.timeout, |reply: Result<Reply<Checked>>| {
         parts.push(reply.map(|mut reply| {
-            if let (Part::Report(report), Some(fetching)) = (&mut reply.answer, reply.fetching) {
+            if let (Checked::Report(report), Some(fetching)) = (&mut reply.answer, reply.fetching) {
                 report.add_fetching(fetching, options.deep);
             }
             reply.answer
@@ -71,10 +71,10 @@ pub fn each_report(
 }
 
 /// The report comes first among the parts.
-fn assemble(file: Pending, parts: Vec<Result<Part>>, policy: &Policy) -> Result<Report> {
+fn assemble(file: Pending, parts: Vec<Result<Checked>>, policy: &Policy) -> Result<Report> {
     let mut parts = parts.into_iter();
     let mut report = match parts.next() {
-        Some(Ok(Part::Report(report))) => with_shares(report, parts)?,
+        Some(Ok(Checked::Report(report))) => with_shares(report, parts)?,
         Some(Err(error)) => of_failure(file, error, policy)?,
         _ => bail!("a worker answered out of turn"),
     };
@@ -82,12 +82,15 @@ fn assemble(file: Pending, parts: Vec<Result<Part>>, policy: &Policy) -> Result<
     Ok(report)
 }
 
-fn with_shares(mut report: Report, shares: impl Iterator<Item = Result<Part>>) -> Result<Report> {
+fn with_shares(
+    mut report: Report,
+    shares: impl Iterator<Item = Result<Checked>>,
+) -> Result<Report> {
     let (mut decoded, mut failure) = (None::<Decoded>, None);
     for share in shares {
         match share {
-            Ok(Part::Decoded(share)) => decoded.get_or_insert_default().merge(share),
-            Ok(Part::Report(_)) => bail!("a worker answered out of turn"),
+            Ok(Checked::Decoded(share)) => decoded.get_or_insert_default().merge(share),
+            Ok(Checked::Report(_)) => bail!("a worker answered out of turn"),
             Err(error) => failure = Some(error.downcast::<Failure>()?),
         }
     }

@@ -22,7 +22,7 @@ pub(crate) struct Memory {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(crate) enum Part {
+pub(crate) enum Checked {
     Report(Report),
     Decoded(Decoded),
 }

@@ -20,7 +20,7 @@ const REMEMBERED: usize = 100_000;
 
 /// All that a dataset's traps depend on, save for which of its chunks are the missing ones.
 #[derive(PartialEq, Eq, Hash)]
-struct Layout {
+struct Likeness {
     shape: Vec<u64>,
     chunks: Vec<u64>,
     element_bytes: u64,
@@ -31,7 +31,7 @@ struct Layout {
 }
 
 #[derive(Default)]
-pub(crate) struct Traps(HashMap<Layout, Vec<Trap>>);
+pub(crate) struct Traps(HashMap<Likeness, Vec<Trap>>);
 
 /// The model's name for a reader's cache.
 fn cache_of(reader: &str) -> Option<Reader> {
@@ -62,7 +62,7 @@ impl Traps {
                 unmodelled.extend((storage.chunk_count > 1).then_some(&object.path));
                 continue;
             };
-            let layout = Layout {
+            let layout = Likeness {
                 shape: shape.into(),
                 chunks: chunks.clone(),
                 element_bytes: storage.element_bytes,
@@ -92,7 +92,7 @@ impl Traps {
     /// `as_stored` lists the dataset's chunks, which is needed only if some are missing.
     fn of(
         &mut self,
-        layout: Layout,
+        layout: Likeness,
         geometry: Geometry,
         readers: &[Reader],
         as_stored: impl FnOnce() -> Result<Dataset>,
@@ -104,7 +104,7 @@ impl Traps {
             Entry::Occupied(judged) => return Ok(judged.into_mut()),
             Entry::Vacant(unjudged) => unjudged,
         };
-        let Layout { filtered, unfiltered_edges, stored_chunks, .. } = *unjudged.key();
+        let Likeness { filtered, unfiltered_edges, stored_chunks, .. } = *unjudged.key();
         let dataset = if stored_chunks < geometry.chunk_count() {
             as_stored()?
         } else {

@@ -15,7 +15,7 @@ use super::protocol::{
 };
 use super::request::Request;
 use super::urls;
-use crate::inspection::{self, Memory, Part};
+use crate::inspection::{self, Checked, Memory};
 use crate::{advice, attributes, filters, reads, remote, repack, survey, writes};
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(200);
@@ -102,10 +102,10 @@ fn answer(request: &Request, memory: &mut Memory, out: &mut impl Write) -> Resul
             send(out, ANSWER, &survey::survey(file, dataset.as_deref(), readers, *overrides)?)
         }
         Request::Check { file, policy } => {
-            send(out, ANSWER, &Part::Report(inspection::report(file, policy, memory)?))
+            send(out, ANSWER, &Checked::Report(inspection::report(file, policy, memory)?))
         }
         Request::Decode { file, share } => {
-            send(out, ANSWER, &Part::Decoded(check::decode(&Origin::Path(file.into()), *share)?))
+            send(out, ANSWER, &Checked::Decoded(check::decode(&Origin::Path(file.into()), *share)?))
         }
         Request::Reads(question) => {
             let answers = reads::reads(question, &mut progress_to(out))?;

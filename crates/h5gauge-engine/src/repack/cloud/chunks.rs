@@ -15,11 +15,11 @@ pub(in crate::repack) struct Larger {
 }
 
 /// The array's shape, its chunks, the size of an element, and whether it is filtered.
-type Layout = (Vec<u64>, Vec<u64>, u64, bool);
+type Likeness = (Vec<u64>, Vec<u64>, u64, bool);
 
 /// Like datasets are judged once.
 #[derive(Default)]
-pub(in crate::repack) struct Enlarger(HashMap<Layout, Option<Larger>>);
+pub(in crate::repack) struct Enlarger(HashMap<Likeness, Option<Larger>>);
 
 impl Enlarger {
     pub(in crate::repack) fn enlarge(
