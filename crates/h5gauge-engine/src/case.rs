@@ -11,8 +11,7 @@ use h5gauge_file::{Element, Name};
 use h5gauge_model::advice::Pricing;
 use h5gauge_model::price::Habits;
 use h5gauge_model::{
-    Abridge, CacheSettings, Config, Dataset, Geometry, Layout, Pattern, Reader, Reopen, Rules,
-    Workload, text,
+    Abridge, Config, Dataset, Geometry, Layout, Pattern, Reader, Reopen, Rules, Workload, text,
 };
 use h5gauge_record::{Recorded, Trace, Usage};
 
@@ -234,12 +233,7 @@ impl Case {
                 (question.language.or(Some(spoken)), program.libraries.clone());
         }
         if question.reader.is_none() {
-            let (cache, asked) = (recorded.cache(), question.overrides);
-            let cache = CacheSettings {
-                nslots: asked.nslots.unwrap_or(cache.nslots),
-                nbytes: asked.nbytes.unwrap_or(cache.nbytes),
-                w0: asked.w0.unwrap_or(cache.w0),
-            };
+            let cache = question.overrides.over(recorded.cache());
             case.config = Config { rules: recorded.rules().unwrap_or(case.config.rules), cache };
             case.about.reader = format!("HDF5 {}", recorded.version());
             case.unknown_release = recorded.rules().is_none().then(|| case.about.reader.clone());

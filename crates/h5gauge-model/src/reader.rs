@@ -59,6 +59,15 @@ pub struct CacheOverrides {
 }
 
 impl CacheOverrides {
+    #[doc(hidden)]
+    pub fn over(self, cache: CacheSettings) -> CacheSettings {
+        CacheSettings {
+            nslots: self.nslots.unwrap_or(cache.nslots),
+            nbytes: self.nbytes.unwrap_or(cache.nbytes),
+            w0: self.w0.unwrap_or(cache.w0),
+        }
+    }
+
     pub fn check(&self) -> Result<()> {
         if let Some(w0) = self.w0 {
             ensure!((0.0..=1.0).contains(&w0), "w0 is {w0}: give a number from 0 to 1");
@@ -162,16 +171,11 @@ impl Reader {
             Self::NetcdfV49 => (4133, 16 * MIB),
             Self::NetcdfV493 | Self::NetcdfV410 => (1000, 64 * MIB),
         };
-        let mut w0 = overrides.w0.unwrap_or(DEFAULT_W0);
+        let mut cache = overrides.over(CacheSettings { nslots, nbytes, w0: DEFAULT_W0 });
         if self.is_netcdf() {
             // netCDF's interface takes w0 as a C float.
-            w0 = f64::from(w0 as f32);
+            cache.w0 = f64::from(cache.w0 as f32);
         }
-        let cache = CacheSettings {
-            nslots: overrides.nslots.unwrap_or(nslots),
-            nbytes: overrides.nbytes.unwrap_or(nbytes),
-            w0,
-        };
         Config { rules: self.rules(), cache }
     }
 }

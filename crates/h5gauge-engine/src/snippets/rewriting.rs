@@ -1,9 +1,9 @@
 //! Commands and lines that write a copy of a file. None names a file that exists.
 
-use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
+use h5gauge_core::repack::is_taken;
 use h5gauge_file::Name;
 use h5gauge_file::rewrite::Command;
 use h5gauge_file::tools::{Hazard, Output};
@@ -12,10 +12,6 @@ use h5gauge_model::quote;
 use super::Place;
 use super::reading::tuple;
 use crate::language::Language;
-
-fn is_taken(path: &[u8]) -> bool {
-    Path::new(OsStr::from_bytes(path)).symlink_metadata().is_ok()
-}
 
 fn output(word: &'static str) -> Output<'static> {
     Output { word, is_taken: &is_taken }

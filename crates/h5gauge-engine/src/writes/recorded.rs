@@ -5,9 +5,7 @@ use std::path::Path;
 
 use anyhow::{Result, anyhow};
 use h5gauge_model::writes::{Explanation, Outline, Prediction, Prices, Writing};
-use h5gauge_model::{
-    Abridge, CacheSettings, CauseKind, Dataset, Reader, Rules, Workload, limits, text,
-};
+use h5gauge_model::{Abridge, CauseKind, Dataset, Reader, Rules, Workload, limits, text};
 use h5gauge_record::{History, Recorded, Trace, Usage};
 
 use super::answer::{WriteAnswers, WriteHabits, WritesReport};
@@ -41,11 +39,7 @@ impl Counted {
         let (dataset, overrides) = (history.model(), asked.overrides);
         history.change_caches(|own| match asked.reader {
             Some(reader) => reader.config(dataset.geometry.chunk_bytes(), overrides).cache,
-            None => CacheSettings {
-                nslots: overrides.nslots.unwrap_or(own.nslots),
-                nbytes: overrides.nbytes.unwrap_or(own.nbytes),
-                w0: overrides.w0.unwrap_or(own.w0),
-            },
+            None => overrides.over(own),
         });
         let outline = Outline::of(&history)?;
         if let Some(limit) = asked.max_work {
