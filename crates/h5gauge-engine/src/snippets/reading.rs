@@ -66,7 +66,9 @@ impl Place<'_> {
             }
             (Language::Dask, _) => Some(format!("array = da.from_array(dset, chunks={lengths})")),
             _ => handle(language).map(|(handle, ending)| {
-                python_loop(&blocks.pattern, handle, ending) + &corner(&blocks.pattern, handle)
+                let once = if blocks.calls == 1 { "# Once, before the loop:\n" } else { "" };
+                let read = python_loop(&blocks.pattern, handle, ending);
+                format!("{once}{read}{}", corner(&blocks.pattern, handle))
             }),
         })
     }

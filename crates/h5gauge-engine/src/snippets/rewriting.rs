@@ -77,7 +77,8 @@ impl Place<'_> {
             let filter =
                 if self.is_filtered { ", dataset_kwargs={\"compression\": \"gzip\"}" } else { "" };
             format!(
-                "with h5py.File(shutil.copyfile({file}, {copy}), \"r+\") as f:\n    \
+                "import shutil\n\
+                 with h5py.File(shutil.copyfile({file}, {copy}), \"r+\") as f:\n    \
                  matrix = anndata.io.read_elem(f[{path}]).to{form}()\n    \
                  del f[{path}]\n    \
                  anndata.io.write_elem(f, {path}, matrix{filter})"

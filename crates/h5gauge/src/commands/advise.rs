@@ -188,8 +188,14 @@ fn save_settings<'a>(
     };
     let settings: Vec<Setting> = caches.filter_map(setting).collect();
     let saved = text::counted(settings.len() as u64, "setting");
+    let why = match settings.is_empty() {
+        true => {
+            ": no cache helps by itself, so `h5gauge run` would change nothing. See the report's fixes"
+        }
+        false => "",
+    };
     settings::save(path, settings)?;
-    output::inform(&format!("saved {saved} in {}", path.display()));
+    output::inform(&format!("saved {saved} in {}{why}", path.display()));
     Ok(())
 }
 

@@ -81,7 +81,18 @@ fn summarise(trace: &Trace, usage: Option<Usage>, output: &Path) {
 
 pub(crate) fn run(path: &Path, program: &[OsString]) -> Result<Outcome> {
     record::check_supported()?;
+    ensure!(
+        !Trace::read_bytes(path).is_ok_and(|bytes| !bytes.is_empty()),
+        "{}: it is a trace. Make settings of it with `h5gauge advise --trace TRACE --save SETTINGS`",
+        path.display()
+    );
     let settings = settings::read(path)?;
+    if settings.is_empty() {
+        warn(&format!(
+            "{} holds no setting, so the program runs as it would alone",
+            path.display()
+        ));
+    }
     let folder = tempfile::tempdir()?;
     let log = folder.path().join("opens.trace");
     let status =

@@ -76,7 +76,7 @@ pub(super) fn slower_reads(worse: &[Slowdown]) -> String {
     let each = worse.iter().map(|it| format!("{} {} times", it.pattern, about(it.times)));
     match worse {
         [] => "No usual read gets slower.".into(),
-        _ => format!("One read gets slower for: {}.", text::joined(each, ", ")),
+        _ => format!("Other reads get slower: {}.", text::joined(each, ", ")),
     }
 }
 
@@ -116,12 +116,17 @@ fn price(fix: &Fix) -> Option<String> {
             format!("It takes {memory}.")
         }
         Change::Batch(it) | Change::Loop(it) if it.calls == 1 => {
-            format!("It takes {memory}. Make your reads from there.")
+            format!("It takes {memory}. Do it once in each, and make your reads from there.")
         }
         Change::Batch(_) | Change::Loop(_) => {
             format!(
                 "It takes {memory}. Make your reads from each block in turn, if their order is free."
             )
+        }
+        Change::Rechunk(it) if matches!(fix.language, Some(Language::Xarray | Language::Dask)) => {
+            let dask =
+                "dask makes a task of each stored chunk, so give open_mfdataset larger `chunks`.";
+            format!("{} {dask}", rewrite(it))
         }
         Change::Rechunk(it) => rewrite(it),
         Change::Csc { .. } | Change::Csr { .. } => {

@@ -36,7 +36,7 @@ impl Report for RepackReport {
         let shown = &changed[..changed.len().min(room(reporting, 12))];
         let has_gains = shown.iter().any(|it| it.gain.is_some());
         if !shown.is_empty() {
-            let titles = ["dataset", "from", "to", ">before", ">after", ">gain"];
+            let titles = ["dataset", "from", "to", ">before", ">after", ">times as fast"];
             let width = titles.len() - usize::from(!has_gains);
             let rows = shown.iter().map(|it| row(it).into_iter().take(width).collect());
             blocks.push(Block::Heading("New layouts, largest first".into()));
@@ -58,7 +58,7 @@ impl Report for RepackReport {
             (false, _) => "The new sizes are extrapolated from a sample.".into(),
         };
         let gain = if has_gains {
-            " The gain is predicted: what the reads cost before, over what they cost after."
+            " How much faster is predicted: what the reads cost before, over what they cost after."
         } else {
             ""
         };

@@ -75,7 +75,7 @@ impl Report for WriteAnswers {
         if let Some(worst) = reports.first().filter(|_| in_full == 0) {
             blocks.extend(writes::notes(worst));
             blocks.push(Block::Note(
-                "Gains are estimates. --all shows each dataset's own fixes.".into(),
+                "Gains are estimates, on the writes alone and with what Python adds to each. --all shows each dataset's own fixes.".into(),
             ));
         }
         Document { title: self.trace.clone().unwrap_or_default(), blocks }
