@@ -52,7 +52,10 @@ pub struct WriteFix {
     pub language: Language,
     /// Lines in that language.
     pub code: Option<String>,
-    /// In a fix for a whole program, those that it applies to. All but the saving is the first's.
+    /// The same, in the parts that like fixes may share.
+    #[serde(skip)]
+    pub(super) parts: Vec<String>,
+    /// In a fix for a whole program, those that it applies to. All but the saving and a batch's code is the first's.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub datasets: Vec<DatasetName>,
 }

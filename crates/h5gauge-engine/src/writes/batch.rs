@@ -6,8 +6,11 @@ use h5gauge_model::writes::{Blocks, Writing};
 use super::place::{Place, tuple};
 use crate::language::Language;
 
-/// `None` outside Python, and if some write is less than a whole slice.
-pub(super) fn code(place: &Place<'_>, Blocks { axis, length, ends }: &Blocks) -> Option<String> {
+/// The class, and its use on this dataset. `None` outside Python, and if some write is less than a whole slice.
+pub(super) fn code(
+    place: &Place<'_>,
+    Blocks { axis, length, ends }: &Blocks,
+) -> Option<[String; 2]> {
     let Writing { dataset, outline, .. } = place.writing;
     let mut slice: Vec<_> = ends.iter().map(|(first, last)| last - first + 1).collect();
     let is_whole = |nth: usize| nth == *axis || outline.widest[nth] == slice[nth];
@@ -22,7 +25,7 @@ pub(super) fn code(place: &Place<'_>, Blocks { axis, length, ends }: &Blocks) ->
             false if last - first + 1 == *whole => ":".into(),
             false => format!("{first}:{}", last + 1),
         });
-        text::joined(each, ", ")
+        text::joined(each, ", ").trim_end_matches(", :").to_owned()
     };
     // A masked value must stay masked, and a tuple must become a record.
     let (opened, arrays, copy) = match place.is_netcdf() {
@@ -37,16 +40,17 @@ pub(super) fn code(place: &Place<'_>, Blocks { axis, length, ends }: &Blocks) ->
     let (name, shape) = (name_for(place.dataset), tuple(&slice));
     let mut lines = vec![format!(
         "class Batch:
-    def __init__(self, dset):
-        self.dset, self.held, self.end = dset, [], 0
+    def __init__(self, dset, shape, length):
+        self.dset, self.shape, self.length = dset, shape, length
+        self.held, self.end = [], 0
     def put(self, i, values):
         if i < self.end:
             raise IndexError(\"i must rise from 0: count the slices yourself\")
         if i > self.end:
             self.store()
-        self.held.append({copy}.reshape({shape}))
+        self.held.append({copy}.reshape(self.shape))
         self.end = i + 1
-        if self.end % {length} == 0:
+        if self.end % self.length == 0:
             self.store()"
     )];
     lines.extend(takes_several.then(|| {
@@ -67,13 +71,13 @@ pub(super) fn code(place: &Place<'_>, Blocks { axis, length, ends }: &Blocks) ->
     let flushes = outline.flushes + outline.reopenings > 0;
     lines.extend(flushes.then(|| format!("            {}", place.flush())));
     let (call, along) = if takes_several { ("put_range(i, j", "i:j") } else { ("put(i", "i") };
-    lines.push(format!(
-        "{name} = Batch({opened})
+    let usage = format!(
+        "{name} = Batch({opened}, {shape}, {length})
 # In the loop, {name}.{call}, values) replaces the write to [{}], and its resize and flush.
 # After the loop, call {name}.store().",
         index(along)
-    ));
-    Some(lines.join("\n"))
+    );
+    Some([lines.join("\n"), usage])
 }
 
 /// A name of its own, since a program may paste this for several datasets.

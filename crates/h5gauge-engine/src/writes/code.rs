@@ -9,16 +9,19 @@ use crate::language::Language;
 
 impl Place<'_> {
     /// `None` unless there are lines for each part of the plan.
-    pub(super) fn code(&self, plan: &Plan) -> Option<String> {
+    pub(super) fn code(&self, plan: &Plan) -> Option<Vec<String>> {
         let parts = [
             plan.cache.as_ref().map(|cache| Some(self.cache(cache))),
             plan.keep_open.then(|| self.keep_open()),
             plan.full_shape.as_ref().map(|shape| self.full_shape(shape)),
             plan.chunk_shape.as_ref().map(|chunk| Some(self.chunks(chunk))),
             plan.flush_every.map(|every| Some(self.flush_every(every))),
-            plan.blocks.as_ref().map(|blocks| batch::code(self, blocks)),
         ];
-        Some(parts.into_iter().flatten().collect::<Option<Vec<_>>>()?.join("\n"))
+        let mut parts = parts.into_iter().flatten().collect::<Option<Vec<_>>>()?;
+        if let Some(blocks) = &plan.blocks {
+            parts.extend(batch::code(self, blocks)?);
+        }
+        Some(parts)
     }
 
     fn cache(&self, CacheSettings { nslots, nbytes, w0 }: &CacheSettings) -> String {

@@ -13,6 +13,9 @@ use crate::language::Language;
 use crate::program::Program;
 use crate::tariff::share_of_gzip;
 
+/// Lines are given for so many more datasets.
+const MOST_BATCHES: usize = 8;
+
 pub(super) fn prices(language: Language, filters: &[String]) -> Prices {
     let steps = filters.iter().flat_map(|recipe| recipe.split('+'));
     let names = steps.filter_map(|step| step.split(':').next());
@@ -51,8 +54,15 @@ pub(super) fn of(
     };
     let mut fixes = Vec::new();
     for priced in adviser.fixes(explanation)? {
-        let code = place.code(&priced.plan);
-        fixes.push(WriteFix { priced, language: place.language, code, datasets: Vec::new() });
+        let parts = place.code(&priced.plan);
+        let (code, parts) = (parts.as_ref().map(|it| it.join("\n")), parts.unwrap_or_default());
+        fixes.push(WriteFix {
+            priced,
+            language: place.language,
+            code,
+            parts,
+            datasets: Vec::new(),
+        });
     }
     rank(&mut fixes);
     Ok(fixes)
@@ -74,6 +84,7 @@ pub(super) fn joined(reports: &[WritesReport], program: Option<&Program>) -> Vec
             dataset: report.about.dataset.clone().unwrap_or_default(),
         };
         let mut fix = WriteFix { datasets: alike.iter().map(name).collect(), ..first.clone() };
+        add_other_batches(&mut fix, &alike);
         let saved: f64 = alike.iter().map(|(_, it)| it.priced.seconds_saved).sum();
         (fix.priced.seconds_saved, fix.priced.gain) =
             (saved, gain(total, (total - saved).max(0.0)));
@@ -81,4 +92,23 @@ pub(super) fn joined(reports: &[WritesReport], program: Option<&Program>) -> Vec
     }
     rank(&mut fixes);
     fixes
+}
+
+/// A logger writes several datasets in one loop, and gains little until each is batched.
+fn add_other_batches(fix: &mut WriteFix, alike: &[(&WritesReport, &WriteFix)]) {
+    let (Some(code), [.., class, _], Some(_)) =
+        (&mut fix.code, &fix.parts[..], &fix.priced.plan.blocks)
+    else {
+        return;
+    };
+    let (mut class, file) = (class, &alike[0].0.about.file);
+    for (_, other) in alike[1..].iter().filter(|it| it.0.about.file == *file).take(MOST_BATCHES) {
+        let ([its_class, usage], Some(_)) = (&other.parts[..], &other.priced.plan.blocks) else {
+            continue;
+        };
+        if std::mem::replace(&mut class, its_class) != its_class {
+            *code += &format!("\n{its_class}");
+        }
+        *code += &format!("\n{usage}");
+    }
 }
