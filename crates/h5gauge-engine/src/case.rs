@@ -101,7 +101,7 @@ impl Case {
         let bytes = Trace::read_bytes(path).map_err(|error| anyhow!("{}", error.root_cause()))?;
         let (Trace { mut datasets, warnings }, usage) =
             (Trace::parse(&bytes)?, Usage::parse(&bytes)?);
-        let remote = remote::of_program(&bytes, question.pictures)?;
+        let remote = remote::of_program(path, &bytes, question.pictures)?;
         drop(bytes);
         let program = usage.as_ref().map(|usage| Program::new(usage, &datasets));
         datasets.retain(|recorded| recorded.selections() > 0);

@@ -17,7 +17,7 @@ use self::looked_over::LookedOver;
 use crate::answer::{AdviceReport, Answers, Progress};
 use crate::case::Case;
 use crate::counting::Effort;
-use crate::fix;
+use crate::fix::{self, Change, DatasetName};
 use crate::question::{Question, Subject};
 use crate::snippets::Snippets;
 
@@ -48,6 +48,11 @@ pub(crate) fn advise(
     answers.finish(|report| report.current.as_ref());
     if answers.trace.is_some() {
         let mut fixes = whole_program::fixes(answers.program.as_ref(), &answers.datasets);
+        // Such chunks are priced for a disk. The remote report says when others are due.
+        let is_remote = |it: &DatasetName| answers.remote.iter().any(|far| far.file == it.file);
+        fixes.retain(|it| {
+            !matches!(it.change, Change::Rechunk(_)) || !it.datasets.first().is_some_and(is_remote)
+        });
         fixes.extend(over_a_network::fixes(answers.program.as_ref(), &answers.remote));
         fix::rank(&mut fixes);
         answers.fixes = Some(fixes);

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use h5gauge_file::cloud;
 use h5gauge_model::price::LEAST_GAIN;
 use h5gauge_model::remote::{
-    CacheKind, Cause, CauseKind, Client, Network, Priced, Settings, Sketch, Trail, advise,
+    CacheKind, Cause, CauseKind, Client, Network, Priced, Purpose, Settings, Sketch, Trail, advise,
 };
 use h5gauge_model::{limits, text};
 use serde::{Deserialize, Serialize};
@@ -14,8 +14,8 @@ use super::costs::{Costs, Traced};
 use super::lines::Lines;
 use crate::snippets::repack_for_the_cloud;
 
-/// A rewrite is not advised to save less than this many requests take.
-const REQUESTS_WORTH_A_REWRITE: f64 = 4.0;
+/// A change that has a price is not advised to save less than this many requests take.
+const REQUESTS_WORTH_A_CHANGE: f64 = 4.0;
 
 /// Who reads, over what, and how much to tell.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
@@ -58,6 +58,8 @@ pub struct RemoteReport {
     /// Those that remain with the recommended settings.
     pub causes_left: Vec<Cause>,
     pub gathered: Option<Gathered>,
+    /// The command that chooses other chunks, if these are dear even with the best settings.
+    pub rechunking: Option<String>,
     /// For a recorded program.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub waiting: Option<Waiting>,
@@ -89,11 +91,12 @@ pub enum TaskKind {
 }
 
 impl RemoteReport {
-    /// `local` is where the file lies on this machine, if it does.
+    /// `local` is where the file lies on this machine, if it does. `reads` are the flags that tell
+    /// `repack` of the task.
     pub(super) fn of(
         file: String,
         local: Option<PathBuf>,
-        task: TaskKind,
+        (task, reads): (TaskKind, Option<String>),
         traced: Traced,
         options: &Options,
     ) -> Self {
@@ -102,7 +105,13 @@ impl RemoteReport {
         let settings = name.with(options.block_bytes, options.page_buffer_bytes);
         let max_blocks = options.max_blocks.or(settings.max_blocks);
         let asked = trail.priced(Settings { max_blocks, ..settings }, network);
-        let costs = Costs::of(&trail, network);
+        let mut costs = Costs::of(&trail, network);
+        // xarray goes on to read data, which tiny blocks would slow for the sake of a few milliseconds.
+        let usual = trail.priced(Client::Xarray.defaults(), network);
+        let saved = usual.cost.seconds - costs.advice.for_xarray.cost.seconds;
+        if task == TaskKind::Listing && saved < REQUESTS_WORTH_A_CHANGE * network.latency_seconds {
+            costs.advice.for_xarray = usual;
+        }
         let best = costs.advice.recommended;
         notes.extend(ignored(options, &asked, &trail));
         let ranges =
@@ -117,7 +126,13 @@ impl RemoteReport {
             causes_left.iter().any(|it| matches!(it.cause, CauseKind::Reread | CauseKind::Reopen));
         let is_loose = trail.page_bytes.is_none() && trail.file_bytes > cloud::SMALL_FILE_BYTES;
         let may_gather = task != TaskKind::Reads && is_loose && !is_rereading;
+        let is_of_chunks = |it: &Cause| {
+            matches!(it.cause, CauseKind::SmallRequests | CauseKind::Overfetch | CauseKind::Refetch)
+        };
+        let reads_data = trail.reads.iter().any(|read| read.purpose == Purpose::Data);
+        let reads = reads.filter(|_| reads_data && causes_left.iter().any(is_of_chunks));
         Self {
+            rechunking: reads.map(|it| format!("{} {it}", repack_for_the_cloud(local.as_deref()))),
             snippets: Lines::of(&costs, dataset.as_deref(), overrides),
             causes: trail.causes(&asked.settings, network),
             gathered: may_gather
@@ -172,7 +187,7 @@ fn gathered(
 ) -> Option<Gathered> {
     let after = advise(&trail.with_metadata_gathered(), network).recommended.cost;
     let least = (LEAST_GAIN * after.seconds)
-        .max(after.seconds + REQUESTS_WORTH_A_REWRITE * network.latency_seconds);
+        .max(after.seconds + REQUESTS_WORTH_A_CHANGE * network.latency_seconds);
     (best.cost.seconds >= least).then(|| Gathered {
         requests: after.requests,
         fetched_bytes: after.fetched_bytes,

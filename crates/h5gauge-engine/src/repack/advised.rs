@@ -89,10 +89,19 @@ fn best_larger(case: &Case, advised: Option<&Advised>) -> Result<Option<Advised>
     Ok(best)
 }
 
+/// Whether the reads were of a remote file that has the source's name, and a like dataset.
+fn is_served_copy(case: &Case, source: &Source) -> bool {
+    let name = case.file.to_string_lossy();
+    let dataset = source.find_dataset(&case.dataset.0).and_then(|at| source.object(at)).ok();
+    let shape = dataset.and_then(|it| it.dataset()).map(|it| it.space.shape());
+    crate::remote::path_in(&name).is_some_and(|path| path.file_name() == source.path.file_name())
+        && shape == Some(case.model.geometry.shape())
+}
+
 fn for_trace(trace: &OsStr, source: &Source, enlarges: bool) -> Result<HashMap<u64, Advised>> {
     let (mut advised, mut others, mut was_read) = (HashMap::new(), BTreeSet::new(), false);
     let answers = Case::answer_each(&question(Subject::Trace(trace.into())), |case| {
-        if !source.is_at(&case.file) {
+        if !source.is_at(&case.file) && !is_served_copy(&case, source) {
             others.insert(text::printable(&case.file.to_string_lossy()).into_owned());
         } else if let Some(best) = best_shape(&case, enlarges).inspect(|_| was_read = true)? {
             advised.entry(source.find_dataset(&case.dataset.0)?).or_insert(best);

@@ -10,13 +10,15 @@ use h5gauge_report::{Block, Grid};
 pub(super) fn blocks(cloud: &Cloud, output: &str) -> Vec<Block> {
     let mut blocks = vec![Block::Text(match cloud.page_bytes {
         Some(page) => format!("The copy has pages of {}.", bytes(page)),
-        None => "The copy has no pages: it is small, has a user block, or was to have none.".into(),
+        None => "The copy has no pages. They are made only if they add little to its size, and never with a user block or --drop-pages.".into(),
     })];
     blocks.extend(cloud.tasks.iter().flat_map(table));
     let Some(first) = cloud.tasks.first() else { return blocks };
     let network = first.before.network;
     let rest = match first.after {
-        Some(_) => format!("`h5gauge remote {}` gives the advised settings.", shell_path(output)),
+        Some(_) => {
+            format!("`h5gauge remote {}` gives the recommended settings.", shell_path(output))
+        }
         None => "The copy's costs are known only once it is written.".into(),
     };
     blocks.push(Block::Note(format!(
@@ -33,8 +35,15 @@ fn table(task: &Compared) -> [Block; 2] {
         let both = [before].into_iter().chain(after).flat_map(|cost| figures(&cost));
         [client.to_string()].into_iter().chain(both).collect()
     });
-    let titles =
-        ["client", ">requests before", ">fetched", ">time", ">requests after", ">fetched", ">time"];
+    let titles = [
+        "client",
+        ">requests before",
+        ">fetched",
+        ">about",
+        ">requests after",
+        ">fetched",
+        ">about",
+    ];
     let titles = if task.after.is_some() { &titles[..] } else { &titles[..4] };
     [Block::Heading(capitalised(task.title())), Block::Table(Grid::new(titles, rows))]
 }

@@ -14,7 +14,7 @@ use crate::output::Report;
 const COLUMNS: &str = "file dataset task name client blockBytes maxBlocks pageBufferBytes evidence driverReads requests \
                        fetchedBytes seconds memoryBytes latencySeconds bytesPerSecond";
 
-fn amount(Cost { requests, fetched_bytes, seconds, .. }: &Cost) -> String {
+pub(super) fn amount(Cost { requests, fetched_bytes, seconds, .. }: &Cost) -> String {
     format!(
         "{} for {}, about {}",
         counted(*requests, "request"),
@@ -27,7 +27,7 @@ pub(super) fn network(it: &Network) -> String {
     format!("{} a request and {}/s", duration(it.latency_seconds), bytes(it.bytes_per_second))
 }
 
-fn who(report: &RemoteReport) -> String {
+pub(super) fn who(report: &RemoteReport) -> String {
     let is_default =
         |it: &ClientCost| it.name == report.name && it.priced.settings == report.asked.settings;
     match report.name {
@@ -145,9 +145,16 @@ fn settings(report: &RemoteReport) -> Vec<Block> {
         return Vec::new();
     }
     let code = |label: String, text| Block::Code { label, text };
+    let (scope, caution) = match report.task {
+        TaskKind::Listing => (
+            " for listing alone",
+            " If you go on to read data, ask again with a dataset and --pattern: these may make that slower than the defaults do.",
+        ),
+        _ => ("", ""),
+    };
     let mut blocks = vec![
-        Block::Heading("The best settings".into()),
-        Block::Text("In each, url is the address of the file.".into()),
+        Block::Heading(format!("The best settings{scope}")),
+        Block::Text(format!("In each, url is the address of the file.{caution}")),
         code(format!("h5py with fsspec: {}", amount(&advice.recommended.cost)), fsspec),
         code("h5py with s3fs, at the same cost. For a public bucket, add anon=True".into(), s3fs),
     ];
@@ -194,20 +201,24 @@ fn beyond_settings(report: &RemoteReport) -> Vec<Block> {
             "Index the wide groups",
             "Each look-up in an old-style group reads all its names. `h5gauge repack --index-groups` mends that.",
         )),
-        CauseKind::SmallRequests | CauseKind::Overfetch | CauseKind::Refetch if report.task == TaskKind::Reads => Some((
-            "Store it in chunks that suit these reads",
-            "What they want lies in many small pieces. `h5gauge repack --profile cloud --pattern` chooses others, and shows the cost before and after.",
-        )),
         _ => None,
     });
     let mut left: Vec<_> = left.collect();
     left.dedup();
     let left = left.into_iter().map(|(title, line)| finding(title, line.into(), None));
-    let mut blocks: Vec<_> = gathered.chain(left).collect();
+    let mut blocks: Vec<_> = gathered.chain(left).chain(rechunking(report)).collect();
     if !blocks.is_empty() {
         blocks.insert(0, Block::Heading("Beyond settings".into()));
     }
     blocks
+}
+
+fn rechunking(report: &RemoteReport) -> Option<Block> {
+    report.rechunking.clone().map(|command| Block::Finding {
+        title: "Store it in chunks that suit these reads".into(),
+        lines: vec!["What they want lies in many small pieces. This chooses others, and shows the cost before and after.".into()],
+        code: Some(command),
+    })
 }
 
 fn picture(report: &RemoteReport) -> Option<Block> {
@@ -280,6 +291,7 @@ pub(super) fn in_a_program(reports: &[RemoteReport]) -> Vec<Block> {
     ));
     [Block::Finding { title: title.into(), lines, code: None }]
         .into_iter()
+        .chain(rechunking(worst))
         .chain(picture(worst))
         .collect()
 }

@@ -62,7 +62,7 @@ impl Compared {
     pub fn rows(&self) -> Vec<(&'static str, Cost, Option<Cost>)> {
         let of = |costs: &Costs| {
             let products = costs.clients.iter().map(|it| (it.name.name(), it.priced.cost));
-            Vec::from_iter(products.chain([("advised", costs.advice.recommended.cost)]))
+            Vec::from_iter(products.chain([("recommended", costs.advice.recommended.cost)]))
         };
         let mut after = self.after.iter().flat_map(of).map(|(_, cost)| cost);
         of(&self.before).into_iter().map(|(name, before)| (name, before, after.next())).collect()
