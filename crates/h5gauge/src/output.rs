@@ -78,9 +78,19 @@ impl Printer {
     }
 
     pub(crate) fn print(&mut self, report: &impl Report) -> Result<()> {
+        self.print_unless(report, |_| false)
+    }
+
+    /// Leaves it out of the formats in which a summary will stand for it.
+    pub(crate) fn print_unless(
+        &mut self,
+        report: &impl Report,
+        is_summed: impl Fn(&Reporting) -> bool,
+    ) -> Result<()> {
         let is_drawn =
             self.held_text.is_some() && ["reads", "advise", "remote"].contains(&self.command);
         self.in_each_format(|printer, reporting| match reporting.format {
+            _ if is_summed(reporting) => Ok(()),
             OutputFormat::Json if is_drawn => printer.write_json(&without_pictures(json!(report))),
             OutputFormat::Json => printer.write_json(report),
             OutputFormat::Csv => {
@@ -89,6 +99,17 @@ impl Printer {
             _ => printer.show(report.document(reporting)),
         })?;
         Ok(self.out.flush()?)
+    }
+
+    /// A summary has no JSON or CSV.
+    pub(crate) fn show_where_read(
+        &mut self,
+        mut summary: impl FnMut(&Reporting) -> Document,
+    ) -> Result<()> {
+        self.in_each_format(|printer, reporting| match reporting.format.is_read() {
+            true => printer.show(summary(reporting)),
+            false => Ok(()),
+        })
     }
 
     pub(crate) fn show(&mut self, mut document: Document) -> Result<()> {

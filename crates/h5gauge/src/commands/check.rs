@@ -142,9 +142,7 @@ impl Gate {
             self.printer.after(Some(Fetching { fetched, skipped }));
         }
         let is_shown = self.summary.is_none() || self.reporting.all && !report.findings.is_empty();
-        self.printer.in_each_format(|printer, reporting| {
-            if is_shown || !reporting.format.is_read() { printer.print(&report) } else { Ok(()) }
-        })?;
+        self.printer.print_unless(&report, |it| !is_shown && it.format.is_read())?;
         if github::is_in_actions() {
             self.annotate(&report)?;
         }
@@ -171,10 +169,7 @@ impl Gate {
 
     fn finish(mut self) -> Result<Outcome> {
         if let Some(summary) = self.summary.filter(|summary| summary.files > 0) {
-            self.printer.in_each_format(|printer, reporting| match reporting.format.is_read() {
-                true => printer.show(summary_of(&summary, reporting)),
-                false => Ok(()),
-            })?;
+            self.printer.show_where_read(|reporting| summary_of(&summary, reporting))?;
         }
         self.printer.finish().map(|()| self.outcome)
     }

@@ -15,6 +15,7 @@ use crate::asking::{ask, for_each_file};
 use crate::flags::{Cache, Files, Patterns, Reporting, bandwidth, latency};
 use crate::outcome::Outcome;
 use crate::output::{self, Printer};
+use crate::views::summary_of_requests;
 
 /// Count a file's requests over HTTP or S3, and give the best settings
 #[derive(clap::Args)]
@@ -127,11 +128,21 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
         }
         None => {
             let task = arguments.task()?;
+            let is_folder = arguments.path.as_ref().is_some_and(|path| path.is_dir());
+            let is_summed = |it: &Reporting| is_folder && it.format.is_read() && !it.all;
             let files = Files { paths: Vec::from_iter(arguments.path), jobs: arguments.jobs };
             let request = |file| Request::Remote { file, task: task.clone(), options };
-            for_each_file(&files, timeout, request, |reply: Reply<RemoteReport>| {
-                printer.after(reply.fetching).print(&reply.answer).map(|()| Outcome::Done)
-            })?
+            let mut reports = Vec::new();
+            let outcome = for_each_file(&files, timeout, request, |reply: Reply<RemoteReport>| {
+                printer.after(reply.fetching).print_unless(&reply.answer, is_summed)?;
+                reports.extend(is_summed(&arguments.reporting).then_some(reply.answer));
+                Ok(Outcome::Done)
+            })?;
+            if !reports.is_empty() {
+                printer
+                    .show_where_read(|reporting| summary_of_requests(&mut reports, reporting))?;
+            }
+            outcome
         }
     };
     printer.finish().map(|()| outcome)

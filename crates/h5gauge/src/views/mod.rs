@@ -10,6 +10,7 @@ mod filters;
 mod fixes;
 mod reads;
 mod remote;
+mod remote_folder;
 mod repack;
 mod storage;
 mod survey;
@@ -25,6 +26,7 @@ pub(crate) use chunks::print_with_chunks;
 pub(crate) use filters::FiltersView;
 use h5gauge_model::{Evidence, text};
 use h5gauge_report::{Block, Grid};
+pub(crate) use remote_folder::summary_of_requests;
 use serde_json::Value;
 pub(crate) use written::ReadsAndWrites;
 
