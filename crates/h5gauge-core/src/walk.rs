@@ -120,7 +120,12 @@ pub(crate) fn find_dataset(opened: &Opened, name: &[u8]) -> Result<(Name, Object
         .iter()
         .map(|(name, _)| name.as_str())
         .filter(|name| !is_group || name.starts_with(&typed));
-    let problem = if is_group {
+    let is_sparse = is_group && datasets.iter().any(|(name, _)| *name == format!("{typed}/indptr"));
+    let problem = if is_sparse {
+        format!(
+            "{shown} is a group that holds a sparse matrix. To learn why reading it is slow, run the program under `h5gauge record`"
+        )
+    } else if is_group {
         format!("{shown} is a group, not a dataset")
     } else {
         format!("it has no dataset {shown}")

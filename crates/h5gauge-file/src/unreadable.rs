@@ -176,7 +176,10 @@ impl Foreign {
                 "Read it for a server's complaint, and download the file again",
             ),
             Self::Gzip => ("gzip-compressed, not HDF5", "Unpack it first"),
-            Self::Trace => ("a recorded trace, not HDF5", "Give it to `h5gauge reads --trace`"),
+            Self::Trace => (
+                "a recorded trace, not HDF5",
+                "Give it to `h5gauge advise --trace`, or to `h5gauge reads --trace`",
+            ),
         }
     }
 }

@@ -78,7 +78,10 @@ pub(crate) fn named<'a, T>(
     name: &str,
 ) -> Result<&'a T, Problem> {
     all.get(name).ok_or_else(|| {
-        let offer = text::did_you_mean(name, all.keys().map(String::as_str));
+        let offer = match all.is_empty() {
+            true => format!("Describe it under [{key}s.{name}]"),
+            false => text::did_you_mean(name, all.keys().map(String::as_str)),
+        };
         Problem::new(key, format!("no {key} is named `{name}`. {offer}"))
     })
 }

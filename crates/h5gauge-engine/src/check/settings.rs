@@ -22,6 +22,7 @@ struct SettingsFile {
     #[serde(default)]
     ignore: Vec<String>,
     patterns: Option<Vec<String>>,
+    profile: Option<String>,
     #[serde(default)]
     thresholds: Thresholds,
 }
@@ -46,6 +47,7 @@ impl SettingsFile {
         among(&self.readers, &KNOWN_READERS, "reader").at("readers")?;
         among(&self.ignore, &FINDINGS, "finding").at("ignore")?;
         among(self.patterns.as_deref().unwrap_or_default(), &PATTERNS, "pattern").at("patterns")?;
+        among(self.profile.as_slice(), &["cloud", "cmip7"], "profile").at("profile")?;
         let Thresholds { bytes, slowdown } = self.thresholds;
         let least_bytes = bytes.map_or(Ok(0), |size| size.bytes()).at("bytes").at("thresholds")?;
         Problem::unless(slowdown >= 0.0, "slowdown", "give a ratio, such as 10")
@@ -56,8 +58,8 @@ impl SettingsFile {
             patterns: self.patterns,
             least_bytes,
             least_slowdown: slowdown,
-            cmip7: false,
-            cloud: false,
+            cmip7: self.profile.as_deref() == Some("cmip7"),
+            cloud: self.profile.as_deref() == Some("cloud"),
         })
     }
 }

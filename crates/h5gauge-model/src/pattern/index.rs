@@ -196,3 +196,10 @@ impl Index {
         Mistake::new(self.at.clone(), message)
     }
 }
+
+/// The mistake of copying an index with its brackets, which here would make a list.
+pub(super) fn in_brackets(select: &str) -> Option<Mistake> {
+    let inner = select.trim().strip_prefix('[')?.strip_suffix(']')?;
+    let is_index = inner.contains(':') && !inner.contains(['[', ']']);
+    is_index.then(|| Mistake::new(0..select.len(), format!("leave out the brackets: `{inner}`")))
+}

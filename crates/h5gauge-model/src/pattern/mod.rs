@@ -66,6 +66,7 @@ impl Pattern {
         }
         let names: Vec<&str> = loops.iter().map(|each| each.name.as_str()).collect();
         let indices = index::parse(&text.select, &names, shape.len())
+            .map_err(|mistake| index::in_brackets(&text.select).unwrap_or(mistake))
             .map_err(|mistake| named::misspelling(&text).unwrap_or(mistake))
             .map_err(|mistake| point_at(&text.select, &mistake, shape))?;
         let axes_after = (0..loops.len())

@@ -16,6 +16,7 @@ use crate::outcome::Outcome;
 use crate::output::{self, Printer};
 use crate::views::{headline_of, summary_of};
 use h5gauge_engine::repack::Profile;
+use h5gauge_model::url;
 
 /// Say what is wrong with a file or an archive, and who can open it
 #[derive(clap::Args)]
@@ -48,7 +49,7 @@ pub(crate) struct Arguments {
     /// Exit with 1 on a warning too
     #[arg(long)]
     strict: bool,
-    /// A TOML file of readers, patterns, thresholds and findings to ignore
+    /// A TOML file of readers, a profile, patterns, thresholds and findings to ignore
     #[arg(long, value_name = "FILE")]
     settings: Option<PathBuf>,
     #[command(flatten)]
@@ -63,8 +64,9 @@ impl Arguments {
             policy.readers = self.readers.clone();
         }
         policy.ignore.extend(self.ignore.iter().cloned());
-        policy.cmip7 = self.profile == Some(Profile::Cmip7);
-        policy.cloud = self.profile == Some(Profile::Cloud);
+        if let Some(profile) = self.profile {
+            (policy.cmip7, policy.cloud) = (profile == Profile::Cmip7, profile == Profile::Cloud);
+        }
         Ok(policy)
     }
 }
@@ -81,15 +83,22 @@ struct Gate {
 
 pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
     let policy = arguments.policy()?;
-    let Arguments { files, readers, deep, strict, reporting, .. } = arguments;
+    let Arguments { files, readers, deep, profile, strict, reporting, .. } = arguments;
     let (lines, paths): (Vec<_>, Vec<_>) =
         files.paths.into_iter().partition(|it| saved::is_saved(it));
     ensure!(
-        lines.is_empty() || readers.is_empty() && !deep && !policy.cmip7 && !policy.cloud,
+        lines.is_empty() || readers.is_empty() && !deep && profile.is_none(),
         "saved lines cannot be judged anew. Give --reader, --profile and --deep to the runs that save them"
     );
-    if !(lines.is_empty() || policy.readers.is_empty() && policy.patterns.is_none()) {
-        output::warn("saved lines keep the readers and patterns of the runs that saved them");
+    let judges =
+        !policy.readers.is_empty() || policy.patterns.is_some() || policy.cmip7 || policy.cloud;
+    if judges && !lines.is_empty() {
+        output::warn(
+            "saved lines keep the readers, patterns and profile of the runs that saved them",
+        );
+    }
+    if deep && paths.iter().any(|it| url::is_url(it.as_os_str().as_encoded_bytes())) {
+        output::warn("--deep decodes no chunk of a URL. Download the file for that");
     }
     let found = find_files(&paths);
     let is_archive = found.len() > 1 || !lines.is_empty() || paths.iter().any(|it| it.is_dir());

@@ -14,6 +14,7 @@ use h5gauge_model::{limits, text};
 use crate::flags::{Reporting, dims, profile, weighted};
 use crate::outcome::Outcome;
 use crate::output::{self, Printer};
+use h5gauge_model::quote::shell_path;
 
 /// Write a smaller or faster copy, and prove that it holds the same
 #[derive(clap::Args)]
@@ -119,6 +120,14 @@ pub(crate) fn run(arguments: Arguments) -> Result<Outcome> {
     ensure!(
         !(arguments.newer_indexes && arguments.profile == Some(Profile::Cmip7)),
         "CMIP7's checker reads only the oldest chunk indexes. Drop --newer-indexes"
+    );
+    ensure!(
+        !arguments.source.is_dir(),
+        "{}: it is a folder, and `repack` takes one file. Loop over them, with your own flags:\n  \
+         mkdir -p {1} && for f in {2}/*.*; do h5gauge repack \"$f\" {1}/\"${{f##*/}}\"; done",
+        arguments.source.display(),
+        shell_path(arguments.output.as_os_str().as_bytes()),
+        shell_path(arguments.source.as_os_str().as_bytes())
     );
     let request = Request::Repack(Order {
         source: arguments.source.into(),

@@ -40,6 +40,13 @@ pub(crate) struct Arguments {
 pub(crate) fn run(
     Arguments { files, dataset, chunks, try_filters, reporting }: Arguments,
 ) -> Result<Outcome> {
+    if let [file, name] = &files.paths[..]
+        && file.is_file()
+        && name.extension().is_none()
+        && !name.exists()
+    {
+        output::inform(&format!("to list one dataset, give --dataset {}", name.display()));
+    }
     let mut printer = Printer::new("storage", reporting);
     if try_filters {
         let request = |file| Request::TryFilters { file, dataset: dataset.clone() };

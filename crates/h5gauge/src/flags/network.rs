@@ -26,7 +26,7 @@ pub(crate) fn bandwidth(typed: &str) -> Result<u64> {
         None => parse_size(size).ok(),
     };
     bytes
-        .filter(|bytes| *bytes > 0)
+        .filter(|bytes| *bytes > 0 && !typed.trim().ends_with(|last: char| last.is_ascii_digit()))
         .context("give bytes or bits a second, as in 20MB/s, 100MiB/s or 1Gbit/s")
 }
 
@@ -40,6 +40,6 @@ mod tests {
         assert!(["50", "-1s", "fast", "nans", "1h"].iter().all(|it| latency(it).is_err()));
         let rates = ["20MB/s", "1 MiB", "100Mbit/s", "1Gbps"].map(|it| bandwidth(it).unwrap());
         assert_eq!(rates, [20_000_000, 1 << 20, 12_500_000, 125_000_000]);
-        assert!(["0", "100M", "100Mb/s", ""].iter().all(|it| bandwidth(it).is_err()));
+        assert!(["0", "100", "100M", "100Mb/s", ""].iter().all(|it| bandwidth(it).is_err()));
     }
 }

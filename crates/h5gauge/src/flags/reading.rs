@@ -44,6 +44,17 @@ fn means_no_filter(name: &str) -> bool {
     ["", "none", "null", "false", "no", "off"].contains(&name.trim().to_lowercase().as_str())
 }
 
+/// A package stands for the library that its wheel carries, as it does for `check`.
+fn reader() -> impl TypedValueParser<Value = Reader> {
+    const PACKAGES: [(&str, Reader); 2] =
+        [("h5py", Reader::Hdf5V20), ("netcdf4", Reader::NetcdfV410)];
+    let names = Reader::KNOWN.iter().map(|it| it.name()).chain(PACKAGES.map(|it| it.0));
+    PossibleValuesParser::new(names).try_map(|typed| {
+        let name = typed.to_lowercase();
+        PACKAGES.iter().find(|it| it.0 == name).map_or_else(|| name.parse(), |it| Ok(it.1))
+    })
+}
+
 fn reopen(what: String) -> Reopen {
     if what == "file" { Reopen::File } else { Reopen::Dataset }
 }
@@ -65,7 +76,7 @@ pub(crate) struct Reading {
     #[arg(long, value_name = "STEPS")]
     max_work: Option<u64>,
     /// What the program reads with, for the code given and the cost of a call [default: what the trace or the file suggests]
-    #[arg(long, value_name = "NAME", value_parser = PossibleValuesParser::new(Language::ALL.iter().map(|it| it.name())).try_map(|name| name.parse::<Language>()))]
+    #[arg(long, value_name = "NAME", ignore_case = true, value_parser = PossibleValuesParser::new(Language::ALL.iter().map(|it| it.name())).try_map(|name| name.to_lowercase().parse::<Language>()))]
     language: Option<Language>,
 
     #[command(flatten)]
@@ -105,8 +116,8 @@ pub(crate) struct Patterns {
 
 #[derive(Args)]
 pub(crate) struct Cache {
-    /// The library whose defaults and behaviour apply; netcdf-4.9 is 4.9.0 [default: hdf5-2.3]
-    #[arg(long, value_name = "NAME", value_parser = PossibleValuesParser::new(Reader::KNOWN.iter().map(|reader| reader.name())).try_map(|name| name.parse::<Reader>()), help_heading = "Cache")]
+    /// The library whose defaults and behaviour apply; netcdf-4.9 is 4.9.0, and h5py is 3.16 [default: hdf5-2.3]
+    #[arg(long, value_name = "NAME", ignore_case = true, value_parser = reader(), help_heading = "Cache")]
     pub(crate) reader: Option<Reader>,
     /// Slots in the cache's hash table
     #[arg(long, value_name = "N", help_heading = "Cache")]

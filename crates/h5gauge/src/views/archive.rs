@@ -85,7 +85,11 @@ fn standing(it: &Standing) -> Vec<String> {
 fn note(summary: &Summary) -> String {
     let skipped = (summary.with_skipped > 0)
         .then(|| format!("Something was skipped in {}.", counted(summary.with_skipped, "file")));
-    let shallow = (summary.decoded < summary.files).then(|| "Only --deep decodes chunks.".into());
+    let shallow = match summary.files - summary.decoded {
+        0 => None,
+        _ if summary.decoded == 0 => Some("Only --deep decodes chunks.".into()),
+        some => Some(format!("No chunk was decoded in {}.", counted(some, "file"))),
+    };
     let details = "Verdicts are predicted. For remedies, check one file, or give --all.".into();
     let fetched = summary.fetched.map(crate::output::of_fetched);
     text::joined([Some(details), skipped, shallow, fetched].into_iter().flatten(), " ")
