@@ -219,6 +219,10 @@ def check_recorded(server: RangeServer) -> None:
     told, after = advice(fix["code"])
     promised = remote["recommended"]["requests"], remote["recommended"]["fetchedBytes"]
     require(totals(after) == promised, f"the mended program takes {totals(after)}, and not {promised}")
+    again = [it["fix"] for it in told["fixes"] if it["fix"] == "rechunk"]
+    require(not again, "chunks that are priced for a disk are advised for a remote file")
+    copy = report("repack", path, path.with_suffix(".copy"), "--trace", trace, "--profile=cloud", "--dry-run")
+    require(copy["datasets"][0]["gain"], "repack does not find the file's reads in the trace")
     print(f"remote: a recorded program's {len(before)} ranges equal the log, and its fix leaves {len(after)}")
 
 

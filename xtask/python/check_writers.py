@@ -174,6 +174,35 @@ def check_run(path: Path) -> None:
     print(f"writers: frames: {after} chunk writes under `run`")
 
 
+LOGGER = """import h5py, numpy as np, sys
+f = h5py.File(sys.argv[1], "w")
+data = f.create_dataset("data", (0, 4), "f4", maxshape=(None, 4), chunks=(100, 4), compression="gzip")
+time = f.create_dataset("time", (0,), "f8", maxshape=(None,), chunks=(100,), compression="gzip")
+"""
+LOOP = """for i in range(450):
+    data.resize(i + 1, 0), time.resize(i + 1, 0)
+    data[i], time[i] = np.arange(4) + i, i / 2
+    f.flush()
+"""
+MENDED_LOOP = """
+for i in range(450):
+    batch_data.put(i, np.arange(4) + i), batch_time.put(i, i / 2)
+batch_data.store(), batch_time.store()
+"""
+
+
+def check_logger_of_two_datasets(path: Path) -> None:
+    trace = path.with_suffix(".trace")
+    output(H5GAUGE, "record", "--output", trace, "--", sys.executable, "-c", LOGGER + LOOP, path)
+    code = next(it["code"] for it in report("advise", "--trace", trace)["fixes"] if it["fix"] == "batch")
+    output(sys.executable, "-c", LOGGER + code + MENDED_LOOP, path)
+    steps = np.arange(450)
+    with h5py.File(path) as file:
+        require(np.array_equal(file["time"], steps / 2), "the batched times differ")
+        require(np.array_equal(file["data"], steps[:, None] + np.arange(4)), "the batched rows differ")
+    print("writers: one fix batches both of a logger's datasets")
+
+
 def check_batches(path: Path) -> None:
     """The code for a batch serves several datasets and several rows, and a misuse cannot pass."""
 
@@ -212,6 +241,7 @@ def main() -> None:
         check("frames", FRAMES, "capacity", path, pastes=3)
         check_run(path)
         check_batches(path)
+        check_logger_of_two_datasets(path)
         check("a SWMR logger", SWMR_LOGGER, "flush", path, pastes=3)
         check("a SWMR logger on 1.14", replace(SWMR_LOGGER, python=os.environ["OLDER_PYTHON"]), "flush", path)
         check("netCDF4 along time", ALONG_TIME, "flush", path)

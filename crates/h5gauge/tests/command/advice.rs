@@ -108,7 +108,7 @@ fn a_call_for_each_element_and_a_long_list_are_named_and_mended() {
     scratch.fixture("a.h5", "shape = [300, 300]\ndtype = 'f8'");
     let advice = scratch.json("advise a.h5 data --select i,j --for i=0:300 --for j=0:300");
     assert_eq!((causes(&advice["current"]), kinds(&advice)), (vec!["many-calls"], vec!["batch"]));
-    assert_eq!(advice["fixes"][0]["code"], "block = dset[:, :]");
+    assert_eq!(advice["fixes"][0]["code"], "# Once, before the loop:\nblock = dset[:, :]");
 
     let list = h5gauge_model::text::joined((0..3000).map(|nth| 8 * nth + nth % 5), ",");
     let array = "--shape 24000 --chunks 24000 --dtype f8 --reader hdf5-1.14";

@@ -122,3 +122,20 @@ fn a_file_with_no_command_is_pointed_to_check() {
     scratch.run("'my scan.h5'").gives(2, &["h5gauge check 'my scan.h5'"]);
     scratch.run("chekc").gives(2, &["a similar subcommand exists: 'check'"]);
 }
+
+#[test]
+fn words_from_another_command_are_taken_or_get_a_way_on() {
+    let scratch = Scratch::new();
+    crate::remote::add_files(&scratch);
+    let reads = scratch.json("reads cube.h5 data --select 0 --reader h5py --timeout 30s");
+    assert_eq!(reads["reader"], "hdf5-2.0");
+    scratch.write("gate.toml", "version = 1\nprofile = 'cloud'");
+    scratch.run("check series.h5 --settings gate.toml").gives(1, &["scattered-metadata"]);
+    scratch.run("storage cube.h5 data").gives(2, &["--dataset data"]);
+    scratch.write("job.trace", include_bytes!("version-1.trace"));
+    scratch.run("run --settings job.trace -- true").gives(2, &["it is a trace"]);
+
+    scratch.shell("mkdir 'an archive' && mv cube.h5 'an archive'").gives(0, &[]);
+    let refusal = scratch.run("repack 'an archive' copies").gives(2, &["it is a folder"]).err;
+    scratch.shell(refusal.lines().last().unwrap()).gives(0, &["Wrote copies/cube.h5"]);
+}

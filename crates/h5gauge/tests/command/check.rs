@@ -71,6 +71,8 @@ fn settings_choose_readers_patterns_and_thresholds() {
     assert_eq!(found("readers = ['netcdf-4.10']"), 0);
     // Each chunk is read once for each of its 300 rows, and of its 1,024 columns.
     assert_eq!(found("thresholds.slowdown = 500"), 1);
+    scratch.write("gate.toml", "version = 1\nprofile = 'clod'");
+    scratch.run("check slow.h5 --settings gate.toml").gives(2, &["gate.toml:2", "`cloud`"]);
     scratch.write("gate.toml", "version = 1\nignore = ['trap', 'paddin']");
     scratch.run("check slow.h5 --settings gate.toml").gives(2, &["gate.toml:2", "`padding`"]);
 }

@@ -150,3 +150,33 @@ fn a_study_of_a_file_has_the_commands_counts_and_no_seconds() {
     scratch.edit(study, "expect = 1", "expect = 2");
     scratch.run("publish").gives(1, &["expects 2 requests, and gives 1"]);
 }
+
+#[test]
+fn a_folder_is_summed_up_with_its_dearest_file_first() {
+    let scratch = with_files();
+    let each = ["series.h5", "cube.h5"].map(|it| totals(&scratch.json(&format!("remote {it}")))[0]);
+    let lead = format!("Listing them takes {} requests", each[0] + each[1]);
+    let text = scratch.run("remote . --jobs 2").gives(0, &["2 files", &lead]).out;
+    assert!(text.find("series.h5") < text.find("cube.h5") && text.lines().count() < 15, "{text}");
+    assert_eq!(scratch.run("remote . --format json").out.lines().count(), 2);
+}
+
+#[test]
+fn a_listing_warns_that_its_settings_are_not_for_data_and_leaves_xarray_alone() {
+    let scratch = with_files();
+    scratch.run("remote cube.h5").gives(0, &["for listing alone"]);
+    let told = scratch.json("remote cube.h5");
+    assert!(told["recommended"]["blockBytes"].as_u64() < Some(1 << 20));
+    assert_eq!(told["forXarray"]["blockBytes"], 4 << 20);
+}
+
+#[test]
+fn the_command_for_other_chunks_can_be_pasted_and_makes_the_reads_cheaper() {
+    let scratch = with_files();
+    let reads = "data --select :,i,: --for i=30:32 --latency 5ms --bandwidth 1MB/s";
+    let before = scratch.json(&format!("remote cube.h5 {reads}"));
+    scratch.shell(before["rechunking"].as_str().unwrap()).gives(0, &["proved"]);
+    let after = scratch.json(&format!("remote cube.repacked.h5 {reads}"));
+    let seconds = [after, before].map(|it| it["recommended"]["seconds"].as_f64().unwrap());
+    assert!(seconds[0] < seconds[1] / 1.2, "{seconds:?}");
+}
