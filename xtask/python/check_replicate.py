@@ -60,11 +60,15 @@ def case(nth: int, dice: random.Random) -> dict[str, Any]:
         "nbytes": dice.choice([0, 600, "1.5 KiB", "2kB", ["4KiB", 100_000]]),
         "w0": dice.choice([0, 0.3, 1]),
     }
+    pattern, array = dice.randrange(3 * len(PATTERNS)), fixture(dice)
+    # A study refuses a list that reads past the cache, for which the model has no count.
+    while "[" in PATTERNS[pattern // 3]["select"] and ("gzip" not in array or array["unfiltered_edges"]):
+        array = fixture(dice)
     return {
         "id": f'={nth}, "é"',
-        "pattern": f"p{dice.randrange(3 * len(PATTERNS))}",
+        "pattern": f"p{pattern}",
         "reader": dice.choice(READERS),
-        "fixture": fixture(dice),
+        "fixture": array,
     } | {name: value for name, value in settings.items() if dice.random() < 0.7}
 
 
