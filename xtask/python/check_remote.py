@@ -3,10 +3,13 @@
 Usage: check_remote.py CASES
 """
 
+import contextlib
+import functools
 import io
 import itertools
 import os
 import random
+import runpy
 import sys
 import tempfile
 from pathlib import Path
@@ -28,17 +31,25 @@ CASES_FOR_A_FILE = 10
 KIB, MIB = 1 << 10, 1 << 20
 
 
-def open_remote(server: RangeServer, path: Path, client: str, block: int | None) -> Any:
+def open_remote(url: str, client: str, block: int | None) -> Any:
     if client == "remfile":
-        return remfile.File(server.url(path), **({"_min_chunk_size": block} if block else {}))
+        return remfile.File(url, **({"_min_chunk_size": block} if block else {}))
     if client == "s3fs":
-        return s3fs.S3FileSystem().open(f"s3://bucket/{path.name}")
+        return s3fs.S3FileSystem().open(f"s3://bucket/{Path(url).name}")
     settings = {"cache_type": client, "block_size": block} if block else {}
-    return fsspec.filesystem("http").open(server.url(path), **settings)
+    return fsspec.filesystem("http").open(url, **settings)
+
+
+def read_remote(task: Task, client: str, block: int | None, buffer: int, url: str) -> None:
+    with h5py.File(
+        open_remote(url, client, block), page_buf_size=buffer, rdcc_nbytes=task.chunk_cache
+    ) as file:
+        task.run(file)
 
 
 def check_ranges(server: RangeServer, cases: int) -> None:
-    requests = 0
+    oracle = beside_corpus("oracle/remote.py")
+    serving, requests = oracle and runpy.run_path(str(oracle))["serving"], 0
     for case in range(cases):
         rng, (nth, turn) = random.Random(case), divmod(case, CASES_FOR_A_FILE)
         path, layout = server.folder / f"{nth}.h5", LAYOUTS[nth % len(LAYOUTS)]
@@ -51,10 +62,15 @@ def check_ranges(server: RangeServer, cases: int) -> None:
         buffer = page * rng.choice([0, 1, 3, 64])
         flags = [f"--client={client}", f"--page-buffer={buffer}"] + [f"--block-size={block}"] * bool(block)
 
-        remote = open_remote(server, path, client, block)
-        with h5py.File(remote, page_buf_size=buffer, rdcc_nbytes=task.chunk_cache) as file:
-            task.run(file)
+        read = functools.partial(read_remote, task, client, block, buffer)
+        read(server.url(path))
         logged, told = server.take_log(), report("remote", path, *task.flags(), *flags, "--ranges")
+        if serving and client != "s3fs":
+            # That server logs, and complains of, the request that remfile breaks off to learn the length.
+            with contextlib.redirect_stderr(io.StringIO()), serving(path) as (url, second):
+                read(url)
+            second = [list(it) for it in second[client == "remfile" :]]
+            require(second == logged, f"case {case}: the second server logs other ranges")
         name = f"case {case}, {layout} {task} {flags}"
         pairs = enumerate(itertools.zip_longest(told["ranges"], logged))
         wrong = [(place, *pair) for place, pair in pairs if pair[0] != pair[1]]
