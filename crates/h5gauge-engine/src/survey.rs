@@ -93,8 +93,10 @@ pub(crate) fn survey(
         )
     }));
     survey.traps.sort_by(|a, b| b.trap.slowdown.total_cmp(&a.trap.slowdown));
-    survey.is_netcdf = !survey.traps.is_empty()
-        && describe(&origin, 1)
-            .is_ok_and(|it| Convention::all_of(&it).contains(&Convention::Netcdf));
+    survey.is_netcdf = !survey.traps.is_empty() && is_netcdf(&origin);
     Ok(survey)
+}
+
+pub(crate) fn is_netcdf(origin: &Origin) -> bool {
+    describe(origin, 1).is_ok_and(|it| Convention::all_of(&it).contains(&Convention::Netcdf))
 }

@@ -1,5 +1,7 @@
 //! A pattern of writes to an array that is described, or that is laid out like one in a file.
 
+use std::ffi::OsStr;
+
 use anyhow::{Context, Result, bail, ensure};
 use h5gauge_core::Origin;
 use h5gauge_core::reads::Target;
@@ -156,7 +158,9 @@ pub(super) fn answer(question: &WriteQuestion, progress: Progress<'_>) -> Result
             None => sizes.filter(|_| swmr),
         };
 
-    let usual = if reader.is_netcdf() { Language::Netcdf4 } else { Language::H5py };
+    let is_netcdf = |file: &OsStr| crate::survey::is_netcdf(&Origin::Path(file.into()));
+    let by_netcdf = reader.is_netcdf() || asked.subject.path().is_some_and(is_netcdf);
+    let usual = if by_netcdf { Language::Netcdf4 } else { Language::H5py };
     let language = asked.language.unwrap_or(usual);
     let prices = fixes::prices(language, &about.filter_names);
     let file = about.file.as_deref().unwrap_or("FILE").as_bytes();
