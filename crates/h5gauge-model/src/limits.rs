@@ -58,6 +58,15 @@ pub const DEFAULT_REWRITE_MEMORY: u64 = 1 << 30;
 /// The library's reads past which the requests of remote clients are extrapolated.
 #[doc(hidden)]
 pub const REMOTE_READS: u64 = 2_000_000;
+/// The report on one file, among the saved lines of `check`.
+#[doc(hidden)]
+pub const SAVED_REPORT_BYTES: u64 = 384 << 20;
+/// All the arguments of one call from Python.
+#[doc(hidden)]
+pub const WORDS_BYTES: u64 = 64 << 20;
+/// Redirects on the way to one range.
+#[doc(hidden)]
+pub const URL_REDIRECTS: u32 = 10;
 /// Arrays in one generated file.
 #[doc(hidden)]
 pub const FIXTURE_VARIABLES: u64 = 5_000;

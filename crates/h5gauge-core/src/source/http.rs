@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use h5gauge_file::{Fetched, Unfetched};
-use h5gauge_model::url;
+use h5gauge_model::{limits, url};
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use ureq::config::RedirectAuthHeaders;
 use ureq::http::{HeaderName, Response, Uri, header};
@@ -190,6 +190,7 @@ impl Endpoint {
             .user_agent(concat!("h5gauge/", env!("CARGO_PKG_VERSION")))
             .accept_encoding("identity")
             .http_status_as_error(false)
+            .max_redirects(limits::URL_REDIRECTS)
             .save_redirect_history(true)
             .redirect_auth_headers(RedirectAuthHeaders::SameHost)
             .proxy(proxy_for(uri.scheme_str().unwrap_or_default())?)

@@ -1,13 +1,14 @@
 //! The lines that `check --format json` printed earlier, perhaps on several machines.
 
+use std::cell::Cell;
 use std::io::{BufReader, Read};
 use std::path::Path;
 
 use anyhow::{Result, anyhow, ensure};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use h5gauge_file::check::Report;
-use h5gauge_model::text::printable;
-use h5gauge_model::url;
+use h5gauge_model::text::{self, printable};
+use h5gauge_model::{limits, url};
 use serde::Deserialize;
 
 const STANDARD_INPUT: &str = "-";
@@ -18,6 +19,22 @@ struct Line {
     schema_version: u32,
     #[serde(flatten)]
     report: Report,
+}
+
+/// Fails once one report has taken too much.
+struct Limited<'a, R> {
+    text: R,
+    taken: &'a Cell<u64>,
+}
+
+impl<R: Read> Read for Limited<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
+        if self.taken.get() > limits::SAVED_REPORT_BYTES {
+            let most = text::bytes(limits::SAVED_REPORT_BYTES);
+            return Err(std::io::Error::other(format!("a report in it is over {most}")));
+        }
+        self.text.read(buffer).inspect(|read| self.taken.update(|taken| taken + *read as u64))
+    }
 }
 
 pub fn is_saved(path: &Path) -> bool {
@@ -37,7 +54,9 @@ pub fn each_report(path: &Path, mut each: impl FnMut(Result<Report>) -> Result<(
         }
     };
     // PowerShell redirects to UTF-16, with a byte-order mark.
-    let text = BufReader::new(DecodeReaderBytesBuilder::new().strip_bom(true).build(bytes));
+    let text = DecodeReaderBytesBuilder::new().strip_bom(true).build(bytes);
+    let taken = Cell::new(0);
+    let text = BufReader::new(Limited { text, taken: &taken });
     let mut lines = serde_json::Deserializer::from_reader(text).into_iter::<Line>().peekable();
     if lines.peek().is_none() {
         return each(Err(anyhow!("{name}: it is empty. Check the command that wrote it")));
@@ -50,6 +69,7 @@ pub fn each_report(path: &Path, mut each: impl FnMut(Result<Report>) -> Result<(
         Ok(line.report)
     };
     for report in lines.map(checked) {
+        taken.set(0);
         let is_spoilt = report.is_err();
         each(report)?;
         if is_spoilt {

@@ -31,7 +31,9 @@ pub(super) fn who(report: &RemoteReport) -> String {
     let is_default =
         |it: &ClientCost| it.name == report.name && it.priced.settings == report.asked.settings;
     match report.name {
-        _ if !report.costs.clients.iter().any(is_default) => report.asked.settings.to_string(),
+        _ if !report.costs.clients.iter().any(is_default) => {
+            format!("the cache set to {}", report.asked.settings)
+        }
         Client::FsspecHttp => "fsspec's defaults for HTTP".into(),
         name => format!("{}'s defaults", name.name()),
     }

@@ -139,3 +139,9 @@ fn words_from_another_command_are_taken_or_get_a_way_on() {
     let refusal = scratch.run("repack 'an archive' copies").gives(2, &["it is a folder"]).err;
     scratch.shell(refusal.lines().last().unwrap()).gives(0, &["Wrote copies/cube.h5"]);
 }
+
+#[test]
+fn endless_arguments_from_python_are_refused() {
+    let endless = "yes | h5gauge --words-on-stdin";
+    Scratch::new().shell(endless).gives(2, &["64 MiB or more"]);
+}
