@@ -78,7 +78,9 @@ impl Blocks {
     /// The size that would have been quickest for the latest reads, of those that can be afforded.
     fn block_bytes(&self) -> u64 {
         let allowed = (self.len() / 100).max(LEAST_TO_SPARE) + 2 * self.needed_bytes();
-        let largest = allowed.saturating_sub(self.fetched().bytes).min(LARGEST_BLOCK);
+        // The last block of each run of metadata overshoots, which must stay small beside the file.
+        let ceiling = (self.len() / 1000).clamp(LARGEST_BLOCK / 4, LARGEST_BLOCK);
+        let largest = allowed.saturating_sub(self.fetched().bytes).min(ceiling);
         let sizes = (0..).map(|power| PIECE << power).take_while(|size| *size <= largest);
         let read =
             |piece: &u64| Read { offset: piece * PIECE, bytes: PIECE, purpose: Purpose::Metadata };
