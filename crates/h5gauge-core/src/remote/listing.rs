@@ -7,7 +7,7 @@ use h5gauge_file::{Link, LinkTarget, Name};
 use h5gauge_model::Flow;
 use h5gauge_model::remote::{Purpose, Tracer, Trail};
 
-use super::session::Session;
+use super::logged::LoggedFile;
 use crate::ffi::{Kind, Object};
 use crate::{Origin, blame};
 
@@ -34,7 +34,7 @@ struct Open {
 }
 
 struct Lister {
-    session: Session,
+    logged: LoggedFile,
     tracer: Tracer,
     file: u64,
     seen: HashSet<u64>,
@@ -46,11 +46,11 @@ struct Lister {
 
 /// Opens the file, and each object in it, and reads every attribute.
 pub fn listing(origin: &Origin) -> Result<Listing> {
-    let (session, tracer) = Session::start(origin)?;
-    let root = Object::at_path(&session.opened.file, b"/")?;
+    let (logged, tracer) = LoggedFile::start(origin)?;
+    let root = Object::at_path(&logged.opened.file, b"/")?;
     let mut lister = Lister {
         file: root.identity()?.file,
-        session,
+        logged,
         tracer,
         seen: HashSet::new(),
         open: Vec::new(),
@@ -73,13 +73,13 @@ pub fn listing(origin: &Origin) -> Result<Listing> {
             Some(object) => lister.list(path, object, share)?,
             None => (external_links, lister.done) = (external_links + 1, lister.done + share),
         }
-        lister.session.report(Purpose::Metadata, &mut lister.tracer);
+        lister.logged.report(Purpose::Metadata, &mut lister.tracer);
         let is_last = || lister.open.iter().all(|group| group.links.is_empty());
         if !is_last() && lister.tracer.reach(lister.done) == Flow::Stop {
             break;
         }
     }
-    lister.session.report(Purpose::Metadata, &mut lister.tracer);
+    lister.logged.report(Purpose::Metadata, &mut lister.tracer);
     let Lister { tracer, objects, attributes, .. } = lister;
     Ok(Listing { trail: tracer.finish(), objects, attributes, external_links })
 }
@@ -87,7 +87,7 @@ pub fn listing(origin: &Origin) -> Result<Listing> {
 impl Lister {
     fn list(&mut self, path: Name, object: Result<Object>, share: f64) -> Result<()> {
         let listed = object.and_then(|object| Ok((self.look_at(&object)?, object)));
-        let medium = &self.session.opened.medium;
+        let medium = &self.logged.opened.medium;
         let (mut links, group) =
             listed.map_err(|it| blame::for_reading(medium, Some(&path), it))?;
         links.reverse();
@@ -113,7 +113,7 @@ impl Lister {
         }
         match object.kind() {
             Kind::Group => {
-                object.links_as_h5py_lists(self.session.opened.medium.source.len() as usize)
+                object.links_as_h5py_lists(self.logged.opened.medium.source.len() as usize)
             }
             Kind::Dataset | Kind::Datatype => Ok(Vec::new()),
         }

@@ -7,7 +7,7 @@ use h5gauge_model::{
     Workload,
 };
 
-use super::session::Session;
+use super::logged::LoggedFile;
 use crate::ffi::{Dataset, Reading};
 use crate::reads::Target;
 use crate::source::Allowance;
@@ -29,11 +29,11 @@ pub fn reading(
     let geometry = &target.model.geometry;
     let config = &reader.unwrap_or(USUAL_READER).config(geometry.chunk_bytes(), overrides);
     let workload = &Pattern::new(pattern, geometry.shape())?;
-    let (session, mut tracer) = Session::start(target.origin())?;
-    let dataset = open_dataset(&session, target, config, &mut tracer)?;
+    let (logged, mut tracer) = LoggedFile::start(target.origin())?;
+    let dataset = open_dataset(&logged, target, config, &mut tracer)?;
     let allowance = Allowance::from_now();
     let mut open =
-        Open { target, config, dataset: Some(dataset), session, room: Vec::new(), allowance };
+        Open { target, config, dataset: Some(dataset), logged, room: Vec::new(), allowance };
     let model = &target.model;
     let room = config.cache.capacity(model.geometry.chunk_bytes());
     let takes_whole_chunks = model.layout == Layout::Chunked && (room > 0 || model.filtered);
@@ -48,14 +48,14 @@ pub fn reading(
 }
 
 fn open_dataset(
-    session: &Session,
+    logged: &LoggedFile,
     target: &Target,
     config: &Config,
     tracer: &mut Tracer,
 ) -> Result<Dataset> {
-    let dataset = Dataset::open(&session.opened.file, &target.path().0, &config.cache);
-    session.report(Purpose::Metadata, tracer);
-    dataset.map_err(|error| blame::for_reading(&session.opened.medium, Some(target.path()), error))
+    let dataset = Dataset::open(&logged.opened.file, &target.path().0, &config.cache);
+    logged.report(Purpose::Metadata, tracer);
+    dataset.map_err(|error| blame::for_reading(&logged.opened.medium, Some(target.path()), error))
 }
 
 struct Open<'a> {
@@ -63,7 +63,7 @@ struct Open<'a> {
     config: &'a Config,
     /// `None` only while it is reopened, since two handles would share their cache.
     dataset: Option<Dataset>,
-    session: Session,
+    logged: LoggedFile,
     room: Vec<u8>,
     /// What a URL has fetched counts as work, so that dear reads of one are extrapolated.
     allowance: Allowance,
@@ -71,7 +71,7 @@ struct Open<'a> {
 
 impl Open<'_> {
     fn blame(&self, error: anyhow::Error) -> anyhow::Error {
-        blame::for_reading(&self.session.opened.medium, Some(self.target.path()), error)
+        blame::for_reading(&self.logged.opened.medium, Some(self.target.path()), error)
     }
 
     fn read_for_real(&mut self, workload: &dyn Workload, tracer: &mut Tracer) -> Result<()> {
@@ -92,7 +92,7 @@ impl Open<'_> {
             progress::handling(bytes.saturating_add(geometry.chunk_bytes()), read)
                 .with_context(|| format!("reading [{selection}] fails"))
                 .map_err(|error| self.blame(error))?;
-            self.session.report(Purpose::Data, tracer);
+            self.logged.report(Purpose::Data, tracer);
             tracer.spend(STEPS_PER_CALL + bytes / BYTES_PER_STEP);
             tracer.spend_share(self.allowance.share_taken());
             done += 1;
@@ -108,7 +108,7 @@ impl Library for Open<'_> {
             return Ok(dataset.offset().map(|offset| (offset, dataset.stored_bytes())));
         }
         let place = dataset.look_up_chunk(origin, &mut self.room).map_err(|it| self.blame(it))?;
-        self.session.report(Purpose::Metadata, tracer);
+        self.logged.report(Purpose::Metadata, tracer);
         tracer.spend_share(self.allowance.share_taken());
         Ok(place)
     }
@@ -116,9 +116,9 @@ impl Library for Open<'_> {
     fn reopen(&mut self, what: Reopen, tracer: &mut Tracer) -> Result<()> {
         self.dataset = None;
         if what == Reopen::File {
-            self.session = Session::reopen(self.target.origin(), tracer)?;
+            self.logged = LoggedFile::reopen(self.target.origin(), tracer)?;
         }
-        self.dataset = Some(open_dataset(&self.session, self.target, self.config, tracer)?);
+        self.dataset = Some(open_dataset(&self.logged, self.target, self.config, tracer)?);
         Ok(())
     }
 }

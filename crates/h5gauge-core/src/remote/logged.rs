@@ -11,30 +11,30 @@ use crate::open::Opened;
 use crate::source::{self, Log};
 use crate::{Origin, blame};
 
-pub(super) struct Session {
+pub(super) struct LoggedFile {
     pub(super) opened: Opened,
     log: Rc<Log>,
 }
 
-impl Session {
+impl LoggedFile {
     /// Opens the file, and starts its trail.
     pub(super) fn start(origin: &Origin) -> Result<(Self, Tracer)> {
-        let session = Self::open(origin)?;
-        let opening = session.opening()?;
-        let Opened { file, medium } = &session.opened;
+        let logged = Self::open(origin)?;
+        let opening = logged.opening()?;
+        let Opened { file, medium } = &logged.opened;
         let page_bytes = file.page_bytes().map_err(|it| blame::for_reading(medium, None, it))?;
         let mut tracer = Tracer::new(medium.source.len(), page_bytes);
         if page_bytes.is_some_and(|bytes| page_buffer::may_fail(origin, bytes)) {
             tracer.rule_out_page_buffer();
         }
         opening.into_iter().for_each(|read| tracer.add(read));
-        Ok((session, tracer))
+        Ok((logged, tracer))
     }
 
     pub(super) fn reopen(origin: &Origin, tracer: &mut Tracer) -> Result<Self> {
-        let session = Self::open(origin)?;
-        session.opening()?.into_iter().for_each(|read| tracer.add(read));
-        Ok(session)
+        let logged = Self::open(origin)?;
+        logged.opening()?.into_iter().for_each(|read| tracer.add(read));
+        Ok(logged)
     }
 
     fn open(origin: &Origin) -> Result<Self> {
