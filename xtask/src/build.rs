@@ -93,7 +93,7 @@ pub(crate) fn h5gauge(sh: &Shell, release: bool) -> Result<PathBuf> {
     let is_first = !binary.exists();
     if is_first {
         eprintln!(
-            "Building HDF5 and h5gauge. The first build takes about 7 minutes on 2 cores; later ones take seconds."
+            "Building HDF5 and h5gauge. The first build takes 5 to 10 minutes on 2 cores; later ones take seconds."
         );
     }
     let flags =
