@@ -45,7 +45,7 @@ def repeat(server: RangeServer, slug: str, study: dict[str, Any]) -> None:
     rows = list(csv.DictReader((REPOSITORY / f"data/datasets/{slug}.csv").read_text().splitlines()))
     for row in rows:
         remote = open_remote(
-            server, server.folder / f"{row['file']}.h5", row["cache"], int(row["blockBytes"])
+            server.url(server.folder / f"{row['file']}.h5"), row["cache"], int(row["blockBytes"])
         )
         with h5py.File(remote, page_buf_size=int(row["pageBufferBytes"] or 0)) as file:
             cases[row["case"]].run(file)
