@@ -69,8 +69,10 @@ def check_ranges(server: RangeServer, cases: int) -> None:
             # That server logs, and complains of, the request that remfile breaks off to learn the length.
             with contextlib.redirect_stderr(io.StringIO()), serving(path) as (url, second):
                 read(url)
-            second = [list(it) for it in second[client == "remfile" :]]
-            require(second == logged, f"case {case}: the second server logs other ranges")
+            # It does so from a thread of its own, and so at no fixed place.
+            whole = [0, path.stat().st_size] if client == "remfile" else None
+            ours, theirs = ([it for it in map(list, log) if it != whole] for log in (logged, second))
+            require(ours == theirs, f"case {case}, {client}: the second server logs {theirs}, not {ours}")
         name = f"case {case}, {layout} {task} {flags}"
         pairs = enumerate(itertools.zip_longest(told["ranges"], logged))
         wrong = [(place, *pair) for place, pair in pairs if pair[0] != pair[1]]
