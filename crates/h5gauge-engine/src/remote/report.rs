@@ -106,11 +106,13 @@ impl RemoteReport {
         let max_blocks = options.max_blocks.or(settings.max_blocks);
         let asked = trail.priced(Settings { max_blocks, ..settings }, network);
         let mut costs = Costs::of(&trail, network);
-        // xarray goes on to read data, which tiny blocks would slow for the sake of a few milliseconds.
-        let usual = trail.priced(Client::Xarray.defaults(), network);
-        let saved = usual.cost.seconds - costs.advice.for_xarray.cost.seconds;
-        if task == TaskKind::Listing && saved < REQUESTS_WORTH_A_CHANGE * network.latency_seconds {
-            costs.advice.for_xarray = usual;
+        if task == TaskKind::Listing {
+            // xarray goes on to read data, which tiny blocks would slow for the sake of a few milliseconds.
+            let usual = trail.priced(Client::Xarray.defaults(), network);
+            let saved = usual.cost.seconds - costs.advice.for_xarray.cost.seconds;
+            if saved < REQUESTS_WORTH_A_CHANGE * network.latency_seconds {
+                costs.advice.for_xarray = usual;
+            }
         }
         let best = costs.advice.recommended;
         notes.extend(ignored(options, &asked, &trail));

@@ -159,9 +159,10 @@ pub(super) fn answer(question: &WriteQuestion, progress: Progress<'_>) -> Result
         };
 
     let is_netcdf = |file: &OsStr| crate::survey::is_netcdf(&Origin::Path(file.into()));
-    let by_netcdf = reader.is_netcdf() || asked.subject.path().is_some_and(is_netcdf);
-    let usual = if by_netcdf { Language::Netcdf4 } else { Language::H5py };
-    let language = asked.language.unwrap_or(usual);
+    let language = asked.language.unwrap_or_else(|| {
+        let by_netcdf = reader.is_netcdf() || asked.subject.path().is_some_and(is_netcdf);
+        if by_netcdf { Language::Netcdf4 } else { Language::H5py }
+    });
     let prices = fixes::prices(language, &about.filter_names);
     let file = about.file.as_deref().unwrap_or("FILE").as_bytes();
     let name = about.dataset.as_deref().unwrap_or("DATASET").as_bytes();
