@@ -17,6 +17,7 @@ fn fix<'a>(advice: &'a Value, kind: &str) -> &'a Value {
 
 fn write(scratch: &Scratch, name: &str, fill: impl FnOnce(&hdf5::File)) {
     fill(&unlocked().create(scratch.path(name)).unwrap());
+    scratch.renew(name);
 }
 
 fn lengths(shape: &Value) -> Vec<u64> {

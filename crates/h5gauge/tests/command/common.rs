@@ -109,6 +109,15 @@ impl Scratch {
     pub(crate) fn hdf5(&self, file: &str, fill: impl FnOnce(&hdf5::File)) {
         self.write(file, "");
         fill(&unlocked().with_fapl(|it| it.libver_earliest()).create(self.path(file)).unwrap());
+        self.renew(file);
+    }
+
+    /// Gives a closed file's name to a copy. A process that another test started meanwhile may
+    /// still hold the library's descriptor, and `repack` would take it for a writer.
+    pub(crate) fn renew(&self, file: &str) {
+        let bytes = std::fs::read(self.path(file)).unwrap();
+        std::fs::remove_file(self.path(file)).unwrap();
+        self.write(file, bytes);
     }
 
     pub(crate) fn files(&self) -> BTreeMap<PathBuf, Vec<u8>> {

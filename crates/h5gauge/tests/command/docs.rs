@@ -17,6 +17,7 @@ fn with_example_files() -> Scratch {
     let file = unlocked().open_rw(scratch.path("scan.h5")).unwrap();
     file.new_attr::<bool>().create("calibrated").unwrap().write_scalar(&true).unwrap();
     file.close().unwrap();
+    scratch.renew("scan.h5");
     scratch
 }
 

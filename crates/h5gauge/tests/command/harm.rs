@@ -11,9 +11,11 @@ const COLUMNS: &str = "grid --pattern columns --nbytes 1KiB --predict";
 /// A file whose `grid` is stored by rows, with whatever `add` puts beside it.
 fn grid(scratch: &Scratch, name: &str, add: impl FnOnce(&hdf5::File)) {
     let file = unlocked().create(scratch.path(name)).unwrap();
-    let grid = file.new_dataset::<f32>().chunk((1, 200)).deflate(1).shape((200, 200));
-    grid.create("grid").unwrap().write_raw(&[1.0_f32; 40_000]).unwrap();
+    let grid = || file.new_dataset::<f32>().chunk((1, 200)).deflate(1).shape((200, 200));
+    grid().create("grid").unwrap().write_raw(&[1.0_f32; 40_000]).unwrap();
     add(&file);
+    drop(file);
+    scratch.renew(name);
 }
 
 fn attribute<T: hdf5::H5Type>(object: &hdf5::Location, name: &str, value: T) {

@@ -25,8 +25,11 @@ pub(crate) fn add_files(scratch: &Scratch) {
     let mut options = unlocked();
     options.with_fapl(|it| it.libver_earliest().meta_block_size(1 << 20));
     let file = options.create(scratch.path("cube.h5")).unwrap();
-    let cube = file.new_dataset::<f64>().shape([100, 60, 256]).chunk([1, 1, 256]);
-    cube.create("data").unwrap().write_raw(&vec![1.0; 100 * 60 * 256]).unwrap();
+    // A builder keeps its file open, so none is kept.
+    let cube = || file.new_dataset::<f64>().shape([100, 60, 256]).chunk([1, 1, 256]);
+    cube().create("data").unwrap().write_raw(&vec![1.0; 100 * 60 * 256]).unwrap();
+    drop(file);
+    scratch.renew("cube.h5");
 }
 
 fn with_files() -> Scratch {
